@@ -1,0 +1,116 @@
+"""A checkpoint's `config.json`, and where the other files of its folder lie."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+
+from groundedbert.errors import CheckpointError
+from groundedbert.paths import shipped_checkpoints
+from groundedbert.tasks import TASKS, Task
+
+FORMAT_VERSION = 1
+
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+CARD_FILE = "README.md"
+ADAPTER_FOLDER = "adapter"
+ENCODER_FOLDER = "encoder"
+
+Scores = dict[str, dict[str, float]]
+"""Data set name → metric → value."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_validate({**dict(self), **changes})
+
+
+class HubModel(Record):
+    """A model on the Hugging Face hub at one commit. The patterns keep a config from naming a local path."""
+
+    id: Annotated[str, Field(pattern=r"^(\w[\w.-]*/)?\w[\w.-]*$")]
+    revision: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
+
+
+class GroundingConfig(Record):
+    dim: PositiveInt = 64
+    hidden_sizes: tuple[PositiveInt, ...] = (512,)
+    layers: PositiveInt = 4
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.3
+    image_size: PositiveInt
+    """The width of the image encoder's features."""
+    image_encoder: HubModel | None = None
+
+
+class Stage(Record):
+    """One training run in a checkpoint's history."""
+
+    command: str
+    data: str
+
+
+class CheckpointConfig(Record):
+    format_version: int = FORMAT_VERSION
+    task: str | None = None
+    """None for a model that is grounded but not yet fine-tuned."""
+    labels: tuple[str, ...] = ()
+    """In the order of the head's outputs."""
+    encoder: HubModel | None = None
+    """None when the encoder lies in the checkpoint's own folder."""
+    grounding: GroundingConfig | None = None
+    adapter: bool = False
+    normalize_text: bool = False
+    temperature: Annotated[float, Field(gt=0)] = 1.0
+    training: tuple[Stage, ...] = ()
+    scores: Scores = {}
+
+    @model_validator(mode="after")
+    def _labels_fit_task(self) -> Self:
+        if self.task is not None and self.task not in TASKS:
+            raise ValueError(f"task must be one of {', '.join(TASKS)}")
+        expected = TASKS[self.task].label_names if self.task else ()
+        if sorted(self.labels) != sorted(expected):
+            raise ValueError(f"labels must be {list(expected)}, in any order")
+        return self
+
+    def require_task(self) -> Task:
+        if self.task is None:
+            raise CheckpointError("This checkpoint is grounded but has no classifier yet. Run `finetune` on it first.")
+        return TASKS[self.task]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            raw = json.loads((folder / CONFIG_FILE).read_bytes())
+        except (OSError, ValueError, RecursionError) as error:
+            raise CheckpointError(f"Cannot read {CONFIG_FILE} in {folder.name}: {error}") from error
+        version = raw.get("format_version") if isinstance(raw, dict) else None
+        if not isinstance(version, int):
+            raise CheckpointError(f"{folder.name} is not a GroundedBERT checkpoint: its config has no format_version.")
+        if version > FORMAT_VERSION:
+            raise CheckpointError(
+                f"The checkpoint has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade GroundedBERT."
+            )
+        try:
+            return cls.model_validate(raw)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors())
+            raise CheckpointError(f"{CONFIG_FILE} is not valid: {'; '.join(faults)}") from error
+
+    def write(self, folder: Path) -> None:
+        (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def find_checkpoint(name_or_path: str | Path) -> Path:
+    """The folder that a path, or the name of a shipped checkpoint, stands for."""
+    shipped = shipped_checkpoints()
+    if Path(name_or_path).is_dir():
+        return Path(name_or_path).resolve()
+    if str(name_or_path) in shipped:
+        return shipped[str(name_or_path)]
+    raise CheckpointError(f"{name_or_path} is neither a folder nor a shipped checkpoint ({', '.join(shipped)}).")

@@ -1,0 +1,1 @@
+"""Readers for labelled text and captioned photos."""

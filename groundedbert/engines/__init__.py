@@ -1,0 +1,20 @@
+"""Engines turn a padded batch into logits. Importing this package loads neither torch nor OpenVINO."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundedbert.text.tokenizer import Batch
+
+Logits = NDArray[np.float32]
+
+
+class Engine(Protocol):
+    name: str
+    device: str
+    precision: str
+    batch_tokens: int
+    """The padded size past which a batch gains no more speed."""
+
+    def __call__(self, batch: Batch) -> Logits: ...

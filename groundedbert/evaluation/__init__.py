@@ -1,0 +1,1 @@
+"""Scores for classifiers and for grounding."""

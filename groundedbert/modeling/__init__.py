@@ -1,0 +1,1 @@
+"""The torch definition that training and every engine share."""

@@ -1,0 +1,97 @@
+"""A forward pass over transformers' encoder weights that skips the work whose result nobody reads.
+
+It gives the same states as transformers' own, but padding never reaches a linear layer, and a classifier's last
+layer runs for [CLS] alone.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from groundedbert.modeling.families import family_of
+from groundedbert.modeling.relative_positions import RelativePositions
+
+# Low enough to zero a softmax term, and finite in half precision.
+_MASKED = -30_000.0
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Moves between padded states [batch, length, size] and the real tokens end to end [tokens, size]."""
+
+    slots: Tensor
+    rows: Tensor
+
+    @classmethod
+    def of(cls, attention_mask: Tensor) -> Self:
+        flat = attention_mask.flatten()
+        return cls(flat.nonzero().squeeze(1), (flat.cumsum(0) - 1).view_as(attention_mask))
+
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded.flatten(0, 1).index_select(0, self.slots)
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """Padding repeats an input's last token."""
+        return functional.embedding(self.rows, packed)
+
+    def first(self, packed: Tensor) -> Tensor:
+        return packed.index_select(0, self.rows[:, 0])
+
+
+class Encoder(nn.Module):
+    def __init__(self, transformer: PreTrainedModel) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.config = transformer.config
+        self.family = family_of(self.config)
+        score_kinds = getattr(self.config, "pos_att_type", None) or ()
+        relative = getattr(self.config, "relative_attention", False) and score_kinds
+        self.positions = RelativePositions(transformer) if relative else None
+        self.heads = self.config.num_attention_heads
+        self.head_size = transformer.encoder.layer[0].attention.self.attention_head_size
+        self.scale = (self.head_size * (1 + len({"c2p", "p2c"} & set(score_kinds)))) ** -0.5
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, *, first_only: bool
+    ) -> list[Tensor]:
+        """Every layer's states, embeddings first: [batch, size] for `first_only`, else [real tokens, size]."""
+        stack, packing = self.transformer.encoder, Packing.of(attention_mask)
+        if self.config.type_vocab_size < 2:
+            token_type_ids = token_type_ids * 0
+        embedded = self.transformer.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
+        mask = (1 - attention_mask[:, None, None, :]).to(embedded.dtype) * _MASKED
+        states = [packing.pack(embedded)]
+        for index in range(len(stack.layer) - first_only):
+            hidden = self._layer(index, states[-1], packing, mask, first_only=False)
+            if index == 0 and getattr(stack, "conv", None) is not None:
+                zero_padded = embedded * attention_mask[..., None]
+                hidden = packing.pack(stack.conv(zero_padded, packing.pad(hidden), attention_mask))
+            states.append(hidden)
+        if first_only:
+            last = self._layer(len(stack.layer) - 1, states[-1], packing, mask, first_only=True)
+            return [*map(packing.first, states), last]
+        return states
+
+    def _layer(self, index: int, hidden: Tensor, packing: Packing, mask: Tensor, *, first_only: bool) -> Tensor:
+        stack = self.transformer.encoder
+        layer = stack.layer[index]
+        to_query, to_key, to_value = (getattr(layer.attention.self, name) for name in self.family.projections)
+        residual = packing.first(hidden) if first_only else hidden
+        query = self._split_heads(to_query(residual)[:, None] if first_only else packing.pad(to_query(residual)))
+        key = self._split_heads(packing.pad(to_key(hidden)))
+        value = self._split_heads(packing.pad(to_value(hidden)))
+        bias = mask
+        if self.positions is not None:
+            bias = mask + self.positions(stack, index, query, key, first_only=first_only) * self.scale
+        dropout = self.config.attention_probs_dropout_prob if self.training else 0.0
+        context = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
+        context = context.transpose(1, 2).flatten(2)
+        attended = layer.attention.output(context[:, 0] if first_only else packing.pack(context), residual)
+        return layer.output(layer.intermediate(attended), attended)
+
+    def _split_heads(self, padded: Tensor) -> Tensor:
+        return padded.unflatten(2, (self.heads, self.head_size)).transpose(1, 2)

@@ -1,0 +1,85 @@
+"""GroundedBERT: the encoder is left alone, and a visual embedding is learned beside it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import ACT2FN
+
+from groundedbert.config import CheckpointConfig, find_checkpoint
+from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.modeling import checkpoint
+from groundedbert.modeling.encoder import Encoder
+from groundedbert.modeling.grounding import Grounding
+from groundedbert.modeling.pretrained import Pretrained
+from groundedbert.predictor import Prediction, Predictor
+from groundedbert.text.tokenizer import Tokenizer
+
+
+class GroundedBERT(nn.Module):
+    def __init__(self, config: CheckpointConfig, pretrained: Pretrained) -> None:
+        super().__init__()
+        self.config = config
+        self.source_tokenizer = pretrained.tokenizer
+        self.encoder = Encoder(pretrained.transformer)
+        sizes = self.encoder.config
+        self.grounding = Grounding(config.grounding, sizes.hidden_size) if config.grounding else None
+        self.pooler = pretrained.pooler
+        self.pooler_activation = ACT2FN[getattr(sizes, "pooler_hidden_act", "tanh")]
+        self.dropout = nn.Dropout(sizes.hidden_dropout_prob)
+        width = self.pooler.out_features + (config.grounding.dim if config.grounding else 0)
+        self.head = nn.Linear(width, len(config.labels)) if config.task else None
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
+        """Uncalibrated logits [batch, labels], in the order of `config.labels`."""
+        self.config.require_task()
+        return self.head(self.dropout(self.sentence_representation(input_ids, attention_mask, token_type_ids)))
+
+    def sentence_representation(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
+        """Pooled output ‖ visual embedding at [CLS]: [batch, hidden size + d]."""
+        states = self.encoder(input_ids, attention_mask, token_type_ids, first_only=True)
+        return self._ground(self.pooler_activation(self.pooler(states[-1])), states)
+
+    def token_representations(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
+        """Last layer ‖ visual embedding, for the real tokens of all inputs end to end: [tokens, hidden size + d]."""
+        states = self.encoder(input_ids, attention_mask, token_type_ids, first_only=False)
+        return self._ground(states[-1], states)
+
+    def _ground(self, textual: Tensor, states: list[Tensor]) -> Tensor:
+        return torch.cat([textual, self.grounding(states)], dim=-1) if self.grounding else textual
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        source, sizes = self.source_tokenizer, self.encoder.config
+        limit = min(source.model_max_length, sizes.max_position_embeddings - self.encoder.family.reserved_positions)
+        return Tokenizer.from_backend(source.backend_tokenizer, limit, source.pad_token_id, self.config.normalize_text)
+
+    def predictor(self) -> Predictor:
+        """Answers from these very weights, on their device and in their precision."""
+        return Predictor(self.config, self.tokenizer, TorchEngine(self))
+
+    def predict(self, *texts: str, truncate: bool = False) -> Prediction:
+        return self.predictor().predict(*texts, truncate=truncate)
+
+    def freeze(self) -> Self:
+        """Merges the adapter and precomputes what is constant. The model can then answer, but not learn or be saved."""
+        if self.config.adapter:
+            self.encoder.transformer = self.encoder.transformer.merge_and_unload()
+        if self.encoder.positions:
+            self.encoder.positions.freeze(self.encoder.transformer.encoder)
+        return self.eval().requires_grad_(False)
+
+    @classmethod
+    def from_pretrained(cls, name_or_path: str | Path, encoder: str | Path | None = None) -> Self:
+        """Loads a checkpoint folder, or a shipped one by name. `encoder` is a folder to use instead of the hub."""
+        folder = find_checkpoint(name_or_path)
+        config = CheckpointConfig.read(folder)
+        model = cls(config, checkpoint.load_encoder(folder, config, encoder))
+        checkpoint.load_weights(model, folder)
+        return model.eval()
+
+    def save_pretrained(self, folder: str | Path, half: bool = False) -> None:
+        """Writes a new checkpoint folder. `half` stores all but a bundled encoder as float16."""
+        checkpoint.save(self, Path(folder), torch.float16 if half else torch.float32)

@@ -1,0 +1,34 @@
+"""Where state and shipped files lie."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+SHIPPED_WEIGHTS = Path(__file__).resolve().parent.parent / "weights"
+
+
+def home() -> Path:
+    return Path(os.environ.get("GROUNDEDBERT_HOME") or user_data_path("groundedbert")).expanduser().resolve()
+
+
+def shipped_checkpoints() -> dict[str, Path]:
+    return {config.parent.name: config.parent for config in sorted(SHIPPED_WEIGHTS.glob("*/config.json"))}
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """A scratch folder that becomes `target` if the block succeeds, so that nobody sees it half-written."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
+    try:
+        # A child of the private scratch folder, so that the result has the usual permissions.
+        (scratch / target.name).mkdir()
+        yield scratch / target.name
+        (scratch / target.name).rename(target)
+    finally:
+        shutil.rmtree(scratch)

@@ -1,0 +1,97 @@
+"""The one path from text to a verdict: checks, tokens, engine, calibration."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from groundedbert.batching import group_by_length
+from groundedbert.config import CheckpointConfig, find_checkpoint
+from groundedbert.engines import Engine, Logits
+from groundedbert.engines.loading import load_engine
+from groundedbert.errors import InputError
+from groundedbert.text.checks import check_text
+from groundedbert.text.language import check_english, load_language_data
+from groundedbert.text.tokenizer import Tokenizer, Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    label: str
+    probabilities: dict[str, float]
+    truncated: bool = False
+
+
+def softmax(logits: Logits, temperature: float) -> NDArray[np.float64]:
+    scaled = logits.astype(np.float64) / temperature
+    weights = np.exp(scaled - scaled.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class Predictor:
+    def __init__(self, config: CheckpointConfig, tokenizer: Tokenizer, engine: Engine) -> None:
+        self.config = config
+        self.task = config.require_task()
+        self.tokenizer = tokenizer
+        self.engine = engine
+        self._columns = [config.labels.index(name) for name in self.task.label_names]
+
+    @classmethod
+    def load(cls, name_or_path: str | Path, device: str | None = None, engine: str | None = None) -> Self:
+        """The fastest engine for a checkpoint: OpenVINO on a CPU, torch in half precision on a GPU."""
+        folder = find_checkpoint(name_or_path)
+        config = CheckpointConfig.read(folder)
+        config.require_task()
+        return cls(config, *load_engine(folder, device, engine))
+
+    def warm(self) -> Self:
+        """Does the work that would make the first answer slow."""
+        load_language_data()
+        self.predict_many(self.task.examples, truncate=True)
+        return self
+
+    def predict(self, *texts: str, truncate: bool = False) -> Prediction:
+        """The verdict on a sentence, or on a premise and a hypothesis."""
+        return self.judge([self.encode(texts, truncate)])[0]
+
+    def predict_many(self, inputs: Iterable[str | Sequence[str]], truncate: bool = False) -> list[Prediction]:
+        """Verdicts, in order, on sentences or on (premise, hypothesis) pairs."""
+        return self.judge(self.encode_many(([item] if isinstance(item, str) else item for item in inputs), truncate))
+
+    def encode(self, texts: Sequence[object], truncate: bool = False) -> Tokens:
+        fields = self.task.field_names
+        if len(texts) != len(fields):
+            raise InputError(f"This model takes a {' and a '.join(fields)}, but got {len(texts)} texts.", "required")
+        checked = tuple(map(check_text, texts, fields))
+        check_english(checked, fields)
+        return self.tokenizer.encode(checked, truncate, fields)
+
+    def encode_many(self, inputs: Iterable[Sequence[object]], truncate: bool = False) -> list[Tokens]:
+        encoded = []
+        for index, texts in enumerate(inputs):
+            try:
+                encoded.append(self.encode(texts, truncate))
+            except InputError as error:
+                error.index = index
+                raise
+        return encoded
+
+    def logits(self, inputs: Sequence[Tokens], progress: bool = False) -> Logits:
+        """Uncalibrated logits, in the order of the task's labels."""
+        logits = np.empty((len(inputs), len(self._columns)), np.float32)
+        groups = group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens)
+        for group in tqdm(list(groups), desc="Scoring", leave=False, disable=None) if progress else groups:
+            logits[group] = self.engine(self.tokenizer.pad([inputs[index] for index in group]))
+        return logits[:, self._columns]
+
+    def judge(self, inputs: Sequence[Tokens], progress: bool = False) -> list[Prediction]:
+        labels = self.task.label_names
+        rows = softmax(self.logits(inputs, progress), self.config.temperature).tolist()
+        return [
+            Prediction(labels[row.index(max(row))], dict(zip(labels, row, strict=True)), tokens.truncated)
+            for row, tokens in zip(rows, inputs, strict=True)
+        ]

@@ -1,0 +1,30 @@
+"""What a text must be before a model sees it."""
+
+import re
+
+from groundedbert.errors import InputError
+
+MAX_CHARACTERS = 50_000
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+def check_text(text: object, field: str) -> str:
+    if text is None:
+        raise InputError(f"The {field} is missing.", "required", field)
+    if not isinstance(text, str):
+        raise InputError(f"The {field} must be a string.", "wrong_type", field)
+    if len(text) > MAX_CHARACTERS:
+        message = f"The {field} is {len(text):,} characters long, and the limit is {MAX_CHARACTERS:,}."
+        raise InputError(message, "too_long", field)
+    if "\0" in text:
+        raise InputError(f"The {field} contains a NUL character. Remove it.", "invalid_character", field)
+    if _SURROGATE.search(text):
+        message = f"The {field} contains a lone surrogate, which is half of a character. Remove it."
+        raise InputError(message, "invalid_character", field)
+    if not text.strip():
+        raise InputError(f"The {field} is empty.", "blank", field)
+    if not _LETTER_OR_DIGIT.search(text):
+        raise InputError(f"The {field} has no words.", "blank", field)
+    return text

@@ -1,0 +1,94 @@
+"""Text to token ids, the same way for training and serving, without transformers."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import tokenizers
+from numpy.typing import NDArray
+
+from groundedbert.errors import InputError
+from groundedbert.tasks import Texts
+from groundedbert.text.normalize import normalize
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: list[int]
+    type_ids: list[int]
+    truncated: bool = False
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Batch(NamedTuple):
+    """The model's arguments, in order: [inputs, longest input], padded on the right."""
+
+    input_ids: NDArray[np.int64]
+    attention_mask: NDArray[np.int64]
+    token_type_ids: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    backend: tokenizers.Tokenizer
+    max_length: int
+    pad_id: int
+    normalize_text: bool
+
+    @classmethod
+    def from_backend(cls, backend: tokenizers.Tokenizer, max_length: int, pad_id: int, normalize_text: bool) -> Self:
+        """Wraps a copy of `backend` in which no text can spell a special token."""
+        spec = json.loads(backend.to_str()) | {"truncation": None, "padding": None}
+        special = {token["content"] for token in spec["added_tokens"] if token["special"]}
+        if spec["model"]["type"] == "Unigram":
+            # DeBERTa's special tokens are also ordinary pieces. No word can match a piece that has a space in it.
+            vocab = spec["model"]["vocab"]
+            spec["model"]["vocab"] = [[f" {piece}" if piece in special else piece, score] for piece, score in vocab]
+            # Added tokens past the vocabulary take their ids from their order, so those must stay.
+            spec["added_tokens"] = [t for t in spec["added_tokens"] if not t["special"] or t["id"] >= len(vocab)]
+        return cls(tokenizers.Tokenizer.from_str(json.dumps(spec)), max_length, pad_id, normalize_text)
+
+    def __post_init__(self) -> None:
+        self.backend.encode_special_tokens = True
+
+    def save(self, folder: Path) -> None:
+        self.backend.save(str(folder / "tokenizer.json"), pretty=False)
+        settings = {"max_length": self.max_length, "pad_id": self.pad_id, "normalize_text": self.normalize_text}
+        (folder / "tokenizer_settings.json").write_text(json.dumps(settings))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        settings = json.loads((folder / "tokenizer_settings.json").read_bytes())
+        return cls(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), **settings)
+
+    def encode(self, texts: Texts, truncate: bool = False, fields: Sequence[str] = ("text", "text")) -> Tokens:
+        """One input's ids. `truncate` cuts the end of the first text, never the second."""
+        first, *rest = (
+            self.backend.encode(normalize(text) if self.normalize_text else text, add_special_tokens=False)
+            for text in texts
+        )
+        room = self.max_length - self.backend.num_special_tokens_to_add(bool(rest)) - sum(map(len, rest))
+        excess = len(first) - room
+        if excess > 0:
+            count = f"The input is {self.max_length + excess} tokens long, and the limit is {self.max_length}."
+            if room < 1:
+                raise InputError(f"{count} Shorten the {fields[1]}, which is never cut.", "too_long", fields[1])
+            if not truncate:
+                raise InputError(f"{count} Shorten the {fields[0]}, or ask to truncate it.", "too_long", fields[0])
+            first.truncate(room)
+        encoding = self.backend.post_process(first, *rest)
+        return Tokens(encoding.ids, encoding.type_ids, truncated=excess > 0)
+
+    def pad(self, inputs: Sequence[Tokens]) -> Batch:
+        shape = len(inputs), max(map(len, inputs))
+        batch = Batch(np.full(shape, self.pad_id, np.int64), np.zeros(shape, np.int64), np.zeros(shape, np.int64))
+        for row, tokens in enumerate(inputs):
+            batch.input_ids[row, : len(tokens)] = tokens.ids
+            batch.attention_mask[row, : len(tokens)] = 1
+            batch.token_type_ids[row, : len(tokens)] = tokens.type_ids
+        return batch

@@ -1,0 +1,1 @@
+"""Grounding and fine-tuning. Serving imports nothing from here."""
