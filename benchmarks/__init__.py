@@ -1,0 +1,1 @@
+"""Load tests of this server and its peers."""

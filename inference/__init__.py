@@ -1,0 +1,1 @@
+"""The Django app: pages, REST, admin, the checkpoint registry and the commands."""

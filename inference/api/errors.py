@@ -1,0 +1,29 @@
+"""One shape for every API error: `error`, `code`, and the `field` and batch `index` at fault."""
+
+from typing import Any
+
+from rest_framework import exceptions, views
+from rest_framework.response import Response
+
+from groundedbert.errors import InputError
+from inference.live import NotReadyError
+
+
+class ApiError(exceptions.APIException):
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message, code)
+        self.status_code = status
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InputError):
+        place = {key: value for key, value in (("field", error.field), ("index", error.index)) if value is not None}
+        message = str(error) if error.index is None else f"inputs[{error.index}]: {error}"
+        return Response({"error": message, "code": error.code, **place}, status=400)
+    if isinstance(error, NotReadyError):
+        return Response({"error": str(error), "code": "not_ready"}, status=503, headers={"Retry-After": "1"})
+    response = views.exception_handler(error, context)
+    if response is not None:
+        detail = response.data["detail"]
+        response.data = {"error": str(detail), "code": detail.code}
+    return response

@@ -1,0 +1,33 @@
+"""Errors that arise outside a view: JSON under /api/, a page elsewhere."""
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+
+def too_large_message() -> str:
+    return f"The request is larger than the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB."
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        return _error(request, 413, "body_too_large", f"{too_large_message()} Go back and shorten the text.")
+    if isinstance(exception, DisallowedHost):
+        message = "This server does not answer to that host name. Its admin can add it to GROUNDEDBERT_ALLOWED_HOSTS."
+        return _error(request, 400, "unknown_host", message)
+    return _error(request, 400, "bad_request", "The request is malformed, or has too many fields.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 404, "not_found", "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _error(request, 500, "server_error", "Something went wrong on the server. Its log has the cause.")
+
+
+def _error(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"error": message, "code": code}, status=status)
+    return render(request, "pages/error.html", {"status": status, "message": message}, status=status)

@@ -1,0 +1,123 @@
+"""The models that this process has in memory, kept in step with the registry by a background thread."""
+
+import ctypes
+import gc
+import logging
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.db import DatabaseError, connection
+
+from groundedbert.batcher import Batcher
+from groundedbert.errors import GroundedBERTError, InputError
+from groundedbert.predictor import Predictor
+from groundedbert.tasks import Task
+from inference.models import Checkpoint
+
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.5
+_RETRY_SECONDS = 30
+
+
+class NotReadyError(GroundedBERTError):
+    """No model can answer yet."""
+
+
+@dataclass(frozen=True)
+class LiveModel:
+    name: str
+    folder: Path
+    predictor: Predictor
+    batcher: Batcher
+
+    @property
+    def title(self) -> str:
+        return self.name if self.predictor.config.grounding else f"{self.name} (not grounded)"
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """What is on offer at one moment. It is replaced whole, so requests read it with no lock and no query."""
+
+    models: dict[str, LiveModel] = field(default_factory=dict)
+    defaults: dict[str, LiveModel] = field(default_factory=dict)
+
+    def offered(self, task: Task) -> list[LiveModel]:
+        return [model for model in self.models.values() if model.predictor.task is task]
+
+    def choose(self, task: Task, name: str | None) -> LiveModel:
+        if name is None:
+            if task.name not in self.defaults:
+                raise NotReadyError(f"The model for {task.name} is not loaded. Try again shortly.")
+            return self.defaults[task.name]
+        model = self.models.get(name)
+        if model is None or model.predictor.task is not task:
+            names = ", ".join(offer.name for offer in self.offered(task))
+            raise InputError(f"That model is not offered for {task.name}. Choose from: {names}.", "unknown_model", "model")
+        return model
+
+
+class LiveModels:
+    def __init__(self) -> None:
+        self.lineup = Lineup()
+        self.first_load = threading.Event()
+        self._failed_at: dict[Path, float] = {}
+
+    def start(self) -> None:
+        threading.Thread(target=self._follow_registry, name="loader", daemon=True).start()
+
+    def refresh(self) -> None:
+        """Loads and warms what is newly enabled. Only then do requests switch to it, and is the rest let go."""
+        enabled = list(Checkpoint.objects.filter(enabled=True))
+        before = self.lineup
+        models, defaults = {}, dict(before.defaults)
+        for checkpoint in enabled:
+            kept = before.models.get(checkpoint.name)
+            model = kept if kept and kept.folder == checkpoint.folder else self._load(checkpoint)
+            if model:
+                models[model.name] = model
+                if checkpoint.is_default:
+                    defaults[checkpoint.task] = model
+        # If a new default fails to load, the old one goes on answering.
+        self.lineup = Lineup(models | {model.name: model for model in defaults.values()}, defaults)
+
+    def _load(self, checkpoint: Checkpoint) -> LiveModel | None:
+        if time.monotonic() < self._failed_at.get(checkpoint.folder, -_RETRY_SECONDS) + _RETRY_SECONDS:
+            return None
+        try:
+            predictor = Predictor.load(checkpoint.folder).warm()
+        except Exception as error:  # One bad model must not stop the others from being served.
+            logger.error("Cannot load %s: %s", checkpoint, error, exc_info=not isinstance(error, GroundedBERTError))
+            self._failed_at[checkpoint.folder] = time.monotonic()
+            return None
+        engine = predictor.engine
+        logger.info("Loaded %s (%s, %s, %s).", checkpoint, engine.name, engine.device, engine.precision)
+        return LiveModel(checkpoint.name, checkpoint.folder, predictor, Batcher(predictor))
+
+    def _follow_registry(self) -> None:
+        settled = None
+        while True:
+            offered = set(self.lineup.models)
+            try:
+                self.refresh()
+            except DatabaseError as error:
+                logger.error("Cannot read the registry; the loaded models go on answering: %s", error)
+                connection.close()
+            self.first_load.set()
+            time.sleep(_POLL_SECONDS)
+            if offered != settled:
+                _return_free_memory()
+                settled = offered
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what loading or dropping a model has freed, unless it is asked to give it back."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+live_models = LiveModels()

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from inference import registry
+from inference.management.base import ProjectCommand
+
+
+class Command(ProjectCommand):
+    help = "Fetches a registered checkpoint's encoder and offers it. A running server picks it up by itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--default", action="store_true", help="also make it its task's default")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        registry.set_up()
+        checkpoint = registry.find(options["name"])
+        registry.enable(checkpoint, default=options["default"])
+        self.stdout.write(f"{checkpoint} is {'the default' if options['default'] else 'offered'} for {checkpoint.task}.")

@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from groundedbert.card import describe
+from groundedbert.config import CheckpointConfig
+from groundedbert.data.examples import Layout, read_examples
+from groundedbert.evaluation.classification import evaluate
+from groundedbert.tasks import TASKS
+from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, load_predictor
+
+RETRIEVAL = "retrieval"
+
+
+class Command(ProjectCommand):
+    help = "Scores a checkpoint on labelled text, or its grounding on captioned photos, and prints JSON."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("task", choices=[*TASKS, RETRIEVAL])
+        parser.add_argument("data", help="a labelled file or hub:ID[:CONFIG]:SPLIT; for retrieval, a folder of photos")
+        parser.add_argument("--model", help="a checkpoint's name or folder; default: the task's default")
+        parser.add_argument("--split", default="test", help="for retrieval; default: %(default)s")
+        parser.add_argument("--image-encoder", help="for retrieval, if the checkpoint names none on the hub")
+        parser.add_argument("--record", metavar="TITLE", help="also write the scores into the model card, so titled")
+        add_layout_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        task = TASKS.get(options["task"])
+        folder = checkpoint_folder(task, options["model"])
+        if task:
+            examples = read_examples(options["data"], task, Layout(options["columns"], options["labels"]))
+            scores = evaluate(load_predictor(task, str(folder)), examples)
+        else:
+            from groundedbert.evaluation.retrieval import evaluate_retrieval
+
+            scores = evaluate_retrieval(folder, Path(options["data"]), options["split"], options["image_encoder"])
+        self.stdout.write(json.dumps(scores))
+        if options["record"]:
+            config = CheckpointConfig.read(folder)
+            describe(folder, config.replace(scores=config.scores | {options["record"]: scores}))

@@ -1,0 +1,58 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from groundedbert.data.examples import Layout, read_examples
+from groundedbert.data.sentences import read_sentences
+from groundedbert.tasks import TASKS
+from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
+from groundedbert.training.loop import Schedule
+from inference.management.base import add_layout_arguments, positive_int
+from inference.management.training import TrainingCommand
+
+_LORA = Schedule(epochs=3, batch_size=32, learning_rate=5e-4)
+_FULL = replace(_LORA, learning_rate=3e-5)
+
+
+class Command(TrainingCommand):
+    help = "Trains and calibrates a classifier on labelled text. Run it again to resume."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("task", choices=TASKS)
+        parser.add_argument("train", help="a GLUE, CSV, TSV or JSONL file, or hub:ID[:CONFIG]:SPLIT")
+        start = parser.add_mutually_exclusive_group(required=True)
+        start.add_argument("--grounding", help="a grounded checkpoint, whose module and encoder are used")
+        start.add_argument("--encoder", help="a hub id or a folder, for a model that is not grounded")
+        method = parser.add_mutually_exclusive_group()
+        method.add_argument("--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s")
+        method.add_argument("--full", action="store_true", help=f"train the whole encoder, at {_FULL.learning_rate}")
+        parser.add_argument("--limit", type=positive_int, help="train on a random subset of this size")
+        parser.add_argument("--extra", help="more examples, such as `synthesize` writes; seen once, never held out")
+        parser.add_argument(
+            "--unrelated", type=Path, nargs="+", default=[], help="more sentences for unrelated pairs: files or photos"
+        )
+        add_layout_arguments(parser)
+        self.add_training_arguments(parser, _LORA)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        task = TASKS[options["task"]]
+        data = TrainingData(
+            task,
+            examples=read_examples(options["train"], task, Layout(options["columns"], options["labels"])),
+            extra=read_examples(options["extra"], task) if options["extra"] else (),
+            sentences=[sentence for source in options["unrelated"] for sentence in read_sentences(source)],
+        )
+        settings = FinetuneSettings(
+            self.schedule(options, _FULL if options["full"] else _LORA),
+            grounding=options["grounding"],
+            encoder=options["encoder"],
+            rank=None if options["full"] else options["rank"],
+            limit=options["limit"],
+        )
+        count = f"{len(data.examples):,} examples, less a held-out slice"
+        if settings.limit and settings.limit < len(data.examples):
+            count = f"{settings.limit:,} of {len(data.examples):,} examples"
+        stage = self.stage(options, f"Fine-tuned on {count}" + (f", and {len(data.extra):,} more." if data.extra else "."))
+        self.report(finetune(data, settings, options["output"], stage), options["output"])

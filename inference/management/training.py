@@ -1,0 +1,37 @@
+"""What the training commands share."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from groundedbert.config import CheckpointConfig, Stage
+from groundedbert.training.loop import Schedule
+from inference.management.base import ProjectCommand, positive_float, positive_int
+
+
+class TrainingCommand(ProjectCommand):
+    def add_training_arguments(self, parser: CommandParser, defaults: Schedule) -> None:
+        parser.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
+        parser.add_argument("--epochs", type=positive_int, default=defaults.epochs, help="default: %(default)s")
+        parser.add_argument("--batch-size", type=positive_int, default=defaults.batch_size, help="default: %(default)s")
+        parser.add_argument("--learning-rate", type=positive_float, help=f"default: {defaults.learning_rate}")
+        parser.add_argument("--seed", type=int, default=defaults.seed, help="default: %(default)s")
+        parser.add_argument("--terms", default="", help="the data's source and terms, for the model card")
+
+    def schedule(self, options: dict[str, Any], defaults: Schedule) -> Schedule:
+        rate = options["learning_rate"] or defaults.learning_rate
+        return Schedule(options["epochs"], options["batch_size"], rate, defaults.weight_decay, options["seed"])
+
+    def stage(self, options: dict[str, Any], data: str) -> Stage:
+        """This run, for the model card. The terms stand beside the command, so they are left out of it."""
+        arguments = [word for word in sys.argv[1:] if word not in ("--terms", options["terms"])]
+        terms = options["terms"] or "Its terms were not recorded."
+        return Stage(command=shlex.join(["./manage.py", *arguments]), data=f"{data} {terms}")
+
+    def report(self, config: CheckpointConfig, output: Path) -> None:
+        self.stdout.write(json.dumps(config.scores, indent=2))
+        self.stderr.write(f"Saved {output}.", style_func=self.style.SUCCESS)
