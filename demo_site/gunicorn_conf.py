@@ -1,6 +1,7 @@
 """gunicorn's settings and hooks, as `serve` uses them."""
 
 import logging
+import os
 import re
 
 from gunicorn.arbiter import Arbiter
@@ -11,6 +12,8 @@ workers = 1
 worker_class = "gthread"
 threads = 96
 keepalive = 30
+# This watches the process, not a request, so a slow upload outlives it.
+timeout = int(os.environ.get("GROUNDEDBERT_WORKER_TIMEOUT", "30"))
 control_socket_disable = True
 
 accesslog = "-"

@@ -1,10 +1,11 @@
 """A checkpoint's `config.json`, and where the other files of its folder lie."""
 
 import json
+import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from groundedbert.errors import CheckpointError
 from groundedbert.paths import shipped_checkpoints
@@ -16,7 +17,10 @@ CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 CARD_FILE = "README.md"
 ADAPTER_FOLDER = "adapter"
+ADAPTER_CONFIG_FILE = "adapter_config.json"
 ENCODER_FOLDER = "encoder"
+HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_LARGEST_JSON = 16 * 2**20
 
 Scores = dict[str, dict[str, float]]
 """Data set name → metric → value."""
@@ -30,10 +34,17 @@ class Record(BaseModel):
 
 
 class HubModel(Record):
-    """A model on the Hugging Face hub at one commit. The patterns keep a config from naming a local path."""
+    """A model on the Hugging Face hub at one commit."""
 
-    id: Annotated[str, Field(pattern=r"^(\w[\w.-]*/)?\w[\w.-]*$")]
+    id: str
     revision: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
+
+    @field_validator("id")
+    @classmethod
+    def _is_not_a_path(cls, name: str) -> str:
+        if not HUB_ID.fullmatch(name):
+            raise ValueError("must be a hub id, such as google-bert/bert-base-uncased, not a path on the server")
+        return name
 
 
 class GroundingConfig(Record):
@@ -84,11 +95,8 @@ class CheckpointConfig(Record):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            raw = json.loads((folder / CONFIG_FILE).read_bytes())
-        except (OSError, ValueError, RecursionError) as error:
-            raise CheckpointError(f"Cannot read {CONFIG_FILE} in {folder.name}: {error}") from error
-        version = raw.get("format_version") if isinstance(raw, dict) else None
+        raw = read_json_object(folder / CONFIG_FILE)
+        version = raw.get("format_version")
         if not isinstance(version, int):
             raise CheckpointError(f"{folder.name} is not a GroundedBERT checkpoint: its config has no format_version.")
         if version > FORMAT_VERSION:
@@ -100,10 +108,23 @@ class CheckpointConfig(Record):
             return cls.model_validate(raw)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors())
-            raise CheckpointError(f"{CONFIG_FILE} is not valid: {'; '.join(faults)}") from error
+            raise CheckpointError(f"{CONFIG_FILE} is not valid: {'; '.join(faults)}.") from error
 
     def write(self, folder: Path) -> None:
         (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def read_json_object(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > _LARGEST_JSON:
+            raise ValueError(f"it is larger than {_LARGEST_JSON // 2**20} MB")
+        content = json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise CheckpointError(f"Cannot read {file.name}: {cause}. Save the checkpoint again, whole.") from error
+    if not isinstance(content, dict):
+        raise CheckpointError(f"{file.name} is not a JSON object. Save the checkpoint again.")
+    return content
 
 
 def find_checkpoint(name_or_path: str | Path) -> Path:

@@ -9,6 +9,14 @@ class CheckpointError(GroundedBERTError):
     """A checkpoint or its encoder cannot be read, fetched or written."""
 
 
+class PickledModelError(CheckpointError):
+    def __init__(self, file_name: str) -> None:
+        super().__init__(
+            f"{file_name} is a pickle, as torch.save(model) writes. Opening one can run any code, so it was not opened. "
+            "Upload an archive of the folder that save_pretrained() writes."
+        )
+
+
 class DataError(GroundedBERTError):
     """A data file cannot be read."""
 

@@ -1,15 +1,16 @@
 """Finding a pretrained model's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import os
+import re
 from pathlib import Path
 
 from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
-from groundedbert.config import HubModel
+from groundedbert.config import ADAPTER_FOLDER, ENCODER_FOLDER, HubModel
 from groundedbert.errors import CheckpointError
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_CONFIGS = ["config.json", "adapter_config.json"]
 _WEIGHT_FILES = (["model*.safetensors", "adapter_model.safetensors"], ["pytorch_model*.bin", "adapter_model.bin"])
 
 
@@ -25,7 +26,7 @@ def pin(source: str) -> HubModel:
     name, _, revision = source.partition("@")
     try:
         # Unlike a call to the hub's API, this also answers from the cache when the hub is out of reach.
-        snapshot = snapshot_download(name, revision=revision or None, allow_patterns="config.json")
+        snapshot = snapshot_download(name, revision=revision or None, allow_patterns=_CONFIGS)
         return HubModel(id=name, revision=Path(snapshot).name)
     except Exception as error:
         raise _unreachable(name, error) from error
@@ -44,19 +45,21 @@ def fetch(model: HubModel) -> Path:
 
 def _cached(model: HubModel) -> Path | None:
     try:
-        folder = Path(
-            snapshot_download(model.id, revision=model.revision, allow_patterns="config.json", local_files_only=True)
-        )
+        folder = Path(snapshot_download(model.id, revision=model.revision, allow_patterns=_CONFIGS, local_files_only=True))
     except LocalEntryNotFoundError:
         return None
-    has_weights = any(any(folder.glob(pattern)) for patterns in _WEIGHT_FILES for pattern in patterns)
-    return folder if has_weights else None
+    weights = [file.name for patterns in _WEIGHT_FILES for pattern in patterns for file in folder.glob(pattern)]
+    shards = [int(match[1]) for name in weights if (match := re.search(r"-of-(\d+)\.", name))]
+    return folder if weights and len(shards) >= max(shards, default=0) else None
 
 
 def _download(model: HubModel) -> Path:
-    files = [Path(name) for name in HfApi().list_repo_files(model.id, revision=model.revision) if "/" not in name]
+    names = HfApi().list_repo_files(model.id, revision=model.revision)
+    files = [Path(name) for name in names if "/" not in name]
+    first = [file.name for file in files if file.suffix in (".json", ".txt", ".model")]
+    first += [name for name in names if name.startswith((f"{ADAPTER_FOLDER}/", f"{ENCODER_FOLDER}/"))]
     # Weights come last, so that their presence in the cache means that the rest is there too.
-    folder = snapshot_download(model.id, revision=model.revision, allow_patterns=_SMALL_FILES, ignore_patterns="*/*")
+    folder = snapshot_download(model.id, revision=model.revision, allow_patterns=first)
     for patterns in _WEIGHT_FILES:
         if weights := [file.name for file in files if any(map(file.match, patterns))]:
             snapshot_download(model.id, revision=model.revision, allow_patterns=weights)

@@ -6,13 +6,25 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 
-def too_large_message() -> str:
-    return f"The request is larger than the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB."
+def too_large_message(limit: int) -> str:
+    size = f"{limit / 2**30:g} GB" if limit >= 2**30 else f"{limit / 2**20:.3g} MB"
+    return f"The request is larger than the limit of {size}."
+
+
+def too_large(request: HttpRequest, limit: int) -> HttpResponse:
+    return _error(request, 413, "body_too_large", f"{too_large_message(limit)} Go back and send less.")
+
+
+def locked_out(request: HttpRequest, *_details: object) -> HttpResponse:
+    wait = settings.AXES_COOLOFF_TIME.seconds
+    response = _error(request, 429, "locked_out", f"Too many failed logins. Try again in {wait // 60} minutes.")
+    response["Retry-After"] = wait
+    return response
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
-        return _error(request, 413, "body_too_large", f"{too_large_message()} Go back and shorten the text.")
+        return too_large(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
     if isinstance(exception, DisallowedHost):
         message = "This server does not answer to that host name. Its admin can add it to GROUNDEDBERT_ALLOWED_HOSTS."
         return _error(request, 400, "unknown_host", message)

@@ -18,7 +18,7 @@ from inference.models import Checkpoint
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.25
 _RETRY_SECONDS = 30
 
 
@@ -47,6 +47,13 @@ class Lineup:
 
     def offered(self, task: Task) -> list[LiveModel]:
         return [model for model in self.models.values() if model.predictor.task is task]
+
+    def reflects(self, checkpoint: Checkpoint) -> bool:
+        """Whether this process has caught up with the registry's entry."""
+        model = self.models.get(checkpoint.name)
+        if model is None:
+            return not checkpoint.enabled
+        return checkpoint.enabled and checkpoint.is_default == (model is self.defaults.get(checkpoint.task))
 
     def choose(self, task: Task, name: str | None) -> LiveModel:
         if name is None:

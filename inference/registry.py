@@ -1,17 +1,26 @@
-"""Every change to the registry."""
+"""Every change to the registry, shared by the admin, the API and the commands. Each is one recorded transaction."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
+from django.utils import timezone
 from filelock import FileLock
 
 from groundedbert.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
 from groundedbert.paths import shipped_checkpoints
 from groundedbert.predictor import Predictor
-from inference.models import Checkpoint
+from groundedbert.tasks import Task
+from inference import storage
+from inference.models import Change, Checkpoint
 
 SHIPPED_DEFAULTS = ("cola-small", "mnli-small")
+_RESERVED_NAME = re.compile(r"(cola|mnli)-(small|base|large)", re.IGNORECASE)
 
 
 def set_up() -> None:
@@ -32,9 +41,103 @@ def find(name: str) -> Checkpoint:
     return checkpoint
 
 
-def enable(checkpoint: Checkpoint, default: bool = False) -> None:
-    Predictor.load(checkpoint.folder).warm()
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII):
+        raise CheckpointError("A name has up to 60 letters, digits, hyphens and underscores, and starts with a letter or digit.")
+    if _RESERVED_NAME.fullmatch(name):
+        raise CheckpointError(f"The name {name} is kept for a shipped checkpoint. Choose another.")
+    if Checkpoint.objects.filter(name__iexact=name).exists():
+        raise CheckpointError(f"There is already a checkpoint named {name}. Choose another name, or delete that one.")
+
+
+def check_labels(labels: Sequence[str], task: Task) -> None:
+    if labels and not task.label_order(labels):
+        raise CheckpointError(f"The labels must name each of {', '.join(task.label_names)} once, in the model's order.")
+
+
+def add(
+    source: Path | str, name: str, task: Task, labels: Sequence[str], who: str, announce: Callable[[str], None]
+) -> Checkpoint:
+    """Checks an archive, a folder or a hub id, and offers it. A refusal leaves nothing behind."""
+    check_name(name)
+    check_labels(labels, task)
+    from groundedbert.intake.check import check_and_store  # It imports torch, which the web process must not.
+
+    with storage.staging() as stage:
+        report = check_and_store(
+            source,
+            task,
+            labels,
+            scratch=stage.scratch,
+            target=stage.target,
+            unpacked_limit=settings.MAX_UNPACKED_BYTES,
+            announce=announce,
+        )
+        with transaction.atomic():
+            check_name(name)  # It may have been taken meanwhile.
+            _record(who, name, f"added for {task.name} and offered")
+            return Checkpoint.objects.create(
+                name=name, task=task.name, stored_as=stage.target.name, report=asdict(report), enabled=True
+            )
+
+
+def enable(name: str, who: str) -> Checkpoint:
+    _warm(name)
     with transaction.atomic():
-        if default:
-            Checkpoint.objects.filter(task=checkpoint.task).update(is_default=False)
-        Checkpoint.objects.filter(pk=checkpoint.pk).update(enabled=True, **({"is_default": True} if default else {}))
+        return _set_enabled(find(name), True, who)
+
+
+def disable(name: str, who: str) -> Checkpoint:
+    with transaction.atomic():
+        return _set_enabled(_not_default(find(name), "withdrawn"), False, who)
+
+
+def make_default(name: str, who: str, *, keep_previous: bool) -> Checkpoint:
+    """The old default is withdrawn, which frees its memory, unless `keep_previous`."""
+    _warm(name)
+    with transaction.atomic():
+        checkpoint = _set_enabled(find(name), True, who)
+        if checkpoint.is_default:
+            return checkpoint
+        previous = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first()
+        if previous:
+            previous.is_default, previous.replaced = False, timezone.now()
+            previous.save()
+            _set_enabled(previous, keep_previous, who)
+        checkpoint.is_default = True
+        checkpoint.save()
+        _record(who, name, f"made the default in place of {previous}" if previous else "made the default")
+        return checkpoint
+
+
+def remove(name: str, who: str) -> None:
+    with transaction.atomic():
+        checkpoint = _not_default(find(name), "deleted")
+        if not checkpoint.stored_as:
+            raise CheckpointError(f"{name} is shipped with the product. It can be withdrawn, but not deleted.")
+        checkpoint.delete()
+        _record(who, name, "deleted")
+        transaction.on_commit(lambda: storage.delete_checkpoint(checkpoint.folder))
+
+
+def _warm(name: str) -> None:
+    """Fetches, compiles and tries a model, so that the servers are never pointed at one that cannot answer."""
+    Predictor.load(find(name).folder).warm()
+
+
+def _not_default(checkpoint: Checkpoint, verb: str) -> Checkpoint:
+    if checkpoint.is_default:
+        raise CheckpointError(f"{checkpoint} is the default, so it cannot be {verb}. Make another the default first.")
+    return checkpoint
+
+
+def _set_enabled(checkpoint: Checkpoint, enabled: bool, who: str) -> Checkpoint:
+    if checkpoint.enabled != enabled:
+        checkpoint.enabled = enabled
+        checkpoint.save()
+        _record(who, checkpoint.name, "offered" if enabled else "withdrawn")
+    return checkpoint
+
+
+def _record(who: str, name: str, what: str) -> None:
+    Change.objects.create(who=who, checkpoint=name, what=what)

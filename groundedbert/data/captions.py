@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from groundedbert.data.tables import read_text
+from groundedbert.data.files import DataFile
 from groundedbert.errors import DataError
 
 
@@ -42,13 +42,13 @@ def _read_flickr(root: Path, caption_file: Path, split: str) -> list[Photo]:
     if listing is None:
         raise DataError(f"{root} has no Flickr_8k.{split}Images.txt. Flickr8k's splits are train, dev and test.")
     captions = defaultdict(list)
-    for number, line in enumerate(read_text(caption_file).split("\n"), 1):
+    for number, line in enumerate(DataFile.at(caption_file).read_text().split("\n"), 1):
         if line.strip():
             key, *caption = line.split(maxsplit=1)
             if "#" not in key or not caption:
                 raise DataError(f"{caption_file.name}, line {number}: expected NAME.jpg#N, a tab and a caption.")
             captions[key.partition("#")[0]].append(caption[0].strip())
-    names = read_text(listing).split()
+    names = DataFile.at(listing).read_text().split()
     if uncaptioned := [name for name in names if name not in captions]:
         raise DataError(f"{listing.name} lists {uncaptioned[0]}, which has no caption in {caption_file.name}.")
     # The photos' folder goes by several names.
@@ -60,7 +60,7 @@ def _read_coco(root: Path, annotations: Path) -> list[Photo]:
     split = annotations.stem.removeprefix("captions_")
     folder = _find(root, split) or root / split
     try:
-        content = json.loads(read_text(annotations))
+        content = json.loads(DataFile.at(annotations).read_text())
         captions = defaultdict(list)
         for annotation in content["annotations"]:
             if caption := annotation["caption"].strip():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from groundedbert.data.files import DataFile
 from groundedbert.data.tables import Row, Table, read_table
 from groundedbert.errors import DataError, InputError
 from groundedbert.tasks import Task, Texts
@@ -43,17 +44,20 @@ def one_hot(task: Task, label: str) -> tuple[float, ...]:
     return tuple(float(name == label) for name in task.label_names)
 
 
-def read_inputs(source: str | Path, task: Task, layout: Layout = USUAL) -> tuple[Table, list[int]]:
+def read_inputs(source: str | Path | DataFile, task: Task, layout: Layout = USUAL) -> tuple[Table, list[int]]:
     """The table, and the column of each of the task's fields."""
     count = len(task.fields)
     if layout.columns and len(layout.columns) not in (count, count + 1):
         raise DataError(f"Name a column for each of: {', '.join(task.field_names)}, and optionally the label.")
     wanted = [(name,) for name in layout.columns[:count]] or [(field.name, *field.aliases) for field in task.fields]
-    table = _read_hub(str(source)) if str(source).startswith(HUB_PREFIX) else read_table(Path(source), wanted)
+    if isinstance(source, str) and source.startswith(HUB_PREFIX):
+        table = _read_hub(source)
+    else:
+        table = read_table(source if isinstance(source, DataFile) else DataFile.at(source), wanted)
     return table, [table.require(names) for names in wanted]
 
 
-def read_examples(source: str | Path, task: Task, layout: Layout = USUAL) -> list[Example]:
+def read_examples(source: str | Path | DataFile, task: Task, layout: Layout = USUAL) -> list[Example]:
     """Labelled rows. A column for each label, as `predict` writes them, gives soft targets."""
     table, columns = read_inputs(source, task, layout)
     if layout.labels and not task.label_order(layout.labels):
@@ -89,7 +93,7 @@ def _label(cell: str, task: Task, layout: Layout) -> str:
         return task.label_names[_BINARY[cell.lower()]]
     if cell.isdecimal() and not layout.labels:
         example = ",".join(task.label_names)
-        raise DataError(f"The label is {cell}, and data sets number them differently. Give the order: --labels {example}")
+        raise DataError(f"The label is {cell}, and data sets number them differently. Give their order, as in {example} (--labels).")
     raise DataError(f"The label {cell!r} is not one of {', '.join(task.label_names)}.")
 
 

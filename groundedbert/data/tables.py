@@ -1,18 +1,14 @@
 """Tables as people save them: CSV with any common separator, TSV, JSON lines or plain lines, gzipped or not."""
 
 import csv
-import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from groundedbert.data.files import DataFile
 from groundedbert.errors import DataError
 from groundedbert.tasks import name_key
 
@@ -55,26 +51,14 @@ class Table:
         return index
 
 
-def read_text(path: Path) -> str:
-    try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-    except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, language_threshold=1).best()
-    if match is None or "\0" in str(match)[:100]:
-        raise DataError(f"{path.name} is not a text file. Save it as CSV in UTF-8.")
-    return str(match)
-
-
-def read_table(path: Path, wanted: Sequence[Sequence[str]]) -> Table:
+def read_table(file: DataFile, wanted: Sequence[Sequence[str]]) -> Table:
     """Reads the table whose header has one name from each group in `wanted`. Blank rows are left out."""
-    text = read_text(path)
+    text = file.read_text()
     lines = io.StringIO(text, newline="").readlines()
     if not text.strip():
-        raise DataError(f"{path.name} is empty.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
-        return _read_json_lines(path.name, lines)
+        raise DataError(f"{file.name} is empty.")
+    if file.suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
+        return _read_json_lines(file.name, lines)
 
     def is_header(cells: Iterable[str]) -> bool:
         keys = set(map(name_key, cells))
@@ -82,14 +66,14 @@ def read_table(path: Path, wanted: Sequence[Sequence[str]]) -> Table:
 
     if header := _find_header(lines, is_header):
         start, delimiter = header
-        (_, columns), *rows = _split(path.name, lines, start, delimiter)
-        return _table(path.name, [column.strip() for column in columns], rows)
+        (_, columns), *rows = _split(file.name, lines, start, delimiter)
+        return _table(file.name, [column.strip() for column in columns], rows)
     if all(_COLA_ROW.fullmatch(line.strip()) for line in islice(filter(str.strip, lines), _TITLE_LINES)):
-        return _table(path.name, _COLA_COLUMNS, _split(path.name, lines, 0, "\t"))
-    if len(wanted) == 1 and suffix not in (".csv", ".tsv") and "\t" not in text.strip().partition("\n")[0]:
-        return _table(path.name, wanted[0][:1], ((n, [line.rstrip("\r\n")]) for n, line in enumerate(lines, 1)))
+        return _table(file.name, _COLA_COLUMNS, _split(file.name, lines, 0, "\t"))
+    if len(wanted) == 1 and file.suffix not in (".csv", ".tsv") and "\t" not in text.strip().partition("\n")[0]:
+        return _table(file.name, wanted[0][:1], ((n, [line.rstrip("\r\n")]) for n, line in enumerate(lines, 1)))
     expected = " and ".join(" or ".join(names) for names in wanted)
-    raise DataError(f"{path.name} has no header row that names {expected}. Add one, or name the columns to read.")
+    raise DataError(f"{file.name} has no header row that names {expected}. Add one, or name the columns to read.")
 
 
 def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> tuple[int, str | None] | None:

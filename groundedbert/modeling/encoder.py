@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from groundedbert.modeling.families import family_of
+from groundedbert.modeling.families import FAMILIES
 from groundedbert.modeling.relative_positions import RelativePositions
 
 # Low enough to zero a softmax term, and finite in half precision.
@@ -47,7 +47,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.transformer = transformer
         self.config = transformer.config
-        self.family = family_of(self.config)
+        self.family = FAMILIES[self.config.model_type]
         score_kinds = getattr(self.config, "pos_att_type", None) or ()
         relative = getattr(self.config, "relative_attention", False) and score_kinds
         self.positions = RelativePositions(transformer) if relative else None

@@ -1,8 +1,8 @@
 """What differs between the supported encoder families, as one table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from transformers import PretrainedConfig
+from typing import Any
 
 from groundedbert.errors import CheckpointError
 
@@ -18,17 +18,16 @@ class Family:
 
 
 FAMILIES = {
-    "bert": Family(("query", "key", "value"), "bert.pooler.dense", "classifier"),
+    "bert": Family(("query", "key", "value"), "pooler.dense", "classifier"),
     "roberta": Family(("query", "key", "value"), "classifier.dense", "classifier.out_proj", reserved_positions=2),
     "deberta-v2": Family(("query_proj", "key_proj", "value_proj"), "pooler.dense", "classifier"),
 }
 
 
-def family_of(config: PretrainedConfig) -> Family:
-    if config.model_type not in FAMILIES:
-        raise CheckpointError(
-            f"The encoder is of type {config.model_type!r}. Use a BERT, RoBERTa or DeBERTa-v2/v3 model."
-        )
-    if getattr(config, "is_decoder", False) or getattr(config, "position_embedding_type", None) not in (None, "absolute"):
+def family_of(config: Mapping[str, Any]) -> Family:
+    kind = config.get("model_type")
+    if not isinstance(kind, str) or kind not in FAMILIES:
+        raise CheckpointError(f"The model's type is {kind!r}. Use a BERT, RoBERTa or DeBERTa-v2/v3 model.")
+    if config.get("is_decoder") or config.get("position_embedding_type") not in (None, "absolute"):
         raise CheckpointError("Decoders and BERT variants with relative positions are not supported.")
-    return FAMILIES[config.model_type]
+    return FAMILIES[kind]

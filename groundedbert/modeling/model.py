@@ -26,7 +26,7 @@ class GroundedBERT(nn.Module):
         self.encoder = Encoder(pretrained.transformer)
         sizes = self.encoder.config
         self.grounding = Grounding(config.grounding, sizes.hidden_size) if config.grounding else None
-        self.pooler = pretrained.pooler
+        self.pooler = pretrained.pooler or nn.Linear(sizes.hidden_size, sizes.hidden_size)
         self.pooler_activation = ACT2FN[getattr(sizes, "pooler_hidden_act", "tanh")]
         self.dropout = nn.Dropout(sizes.hidden_dropout_prob)
         width = self.pooler.out_features + (config.grounding.dim if config.grounding else 0)
@@ -53,7 +53,8 @@ class GroundedBERT(nn.Module):
     @cached_property
     def tokenizer(self) -> Tokenizer:
         source, sizes = self.source_tokenizer, self.encoder.config
-        limit = min(source.model_max_length, sizes.max_position_embeddings - self.encoder.family.reserved_positions)
+        positions = sizes.max_position_embeddings - self.encoder.family.reserved_positions
+        limit = int(min(source.model_max_length, positions))
         return Tokenizer.from_backend(source.backend_tokenizer, limit, source.pad_token_id, self.config.normalize_text)
 
     def predictor(self) -> Predictor:

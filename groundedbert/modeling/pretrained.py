@@ -6,56 +6,67 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import nn
-from transformers import (
-    AutoConfig,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from groundedbert.errors import CheckpointError
-from groundedbert.modeling.families import family_of
+from groundedbert.modeling import weight_files
+from groundedbert.modeling.families import FAMILIES
+from groundedbert.modeling.settings_files import load_config, load_label_names, load_tokenizer
 
 
 @dataclass(frozen=True)
 class Pretrained:
     transformer: PreTrainedModel
     tokenizer: PreTrainedTokenizerBase
-    pooler: nn.Linear
-    """Random if the folder has none."""
+    pooler: nn.Linear | None
     head: nn.Linear | None
     """The published classifier, if the folder has one."""
     labels: tuple[str, ...]
 
 
 def load_pretrained(folder: Path) -> Pretrained:
+    with explained("the encoder"), quiet_transformers():
+        config = load_config(folder)
+        with torch.device("meta"):
+            outline = AutoModel.from_config(config, trust_remote_code=False)
+        family, prefix = FAMILIES[config.model_type], f"{outline.base_model_prefix}."
+        weights = weight_files.read_folder(folder, weight_files.MODEL_FILES)
+        weights = {name.removeprefix(prefix): weight for name, weight in weights.items()}
+        # BERT keeps its pooler inside the encoder. Here it is outside, for every family.
+        like = {name: weight for name, weight in outline.state_dict().items() if not name.startswith("pooler.")}
+        transformer = type(outline).from_pretrained(
+            None, config=config, state_dict=weight_files.require(weights, like), dtype=torch.float32
+        )
+        transformer.pooler = None
+        return Pretrained(
+            transformer,
+            load_tokenizer(folder, config),
+            pooler=linear_from(weights, family.pooler, config.hidden_size),
+            head=linear_from(weights, family.head, config.hidden_size),
+            labels=load_label_names(folder),
+        )
+
+
+def linear_from(weights: dict[str, Tensor], name: str, width: int) -> nn.Linear | None:
+    if f"{name}.weight" not in weights:
+        return None
+    layer = nn.Linear(width, len(weights[f"{name}.weight"]))
+    stored = weight_files.require(weights, layer.state_dict(prefix=f"{name}."))
+    layer.load_state_dict({key.removeprefix(f"{name}."): weight for key, weight in stored.items()})
+    return layer
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    """A damaged file fails in whichever library reads it, with any kind of error."""
     try:
-        with quiet_transformers():
-            family = family_of(AutoConfig.from_pretrained(folder, trust_remote_code=False))
-            classifier, report = AutoModelForSequenceClassification.from_pretrained(
-                folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-            )
-            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        yield
     except CheckpointError:
         raise
-    except Exception as error:  # A damaged file fails in whichever library reads it.
-        raise CheckpointError(f"Cannot load the encoder: {error}") from error
-    missing = sorted(report["missing_keys"])
-    on_top = tuple(key for key in missing if key.rpartition(".")[0] in (family.pooler, family.head))
-    if lost := [key for key in missing if key not in on_top]:
-        raise CheckpointError(f"The encoder lacks {len(lost)} weights, such as {lost[0]}. Save it again, whole.")
-    pooler = classifier.get_submodule(family.pooler)
-    classifier.base_model.pooler = None  # BERT keeps it inside the encoder, where an adapter would find it.
-    return Pretrained(
-        transformer=classifier.base_model,
-        tokenizer=tokenizer,
-        pooler=pooler,
-        head=None if on_top else classifier.get_submodule(family.head),
-        labels=tuple(str(name) for _, name in sorted(classifier.config.id2label.items())),
-    )
+    except Exception as error:
+        raise CheckpointError(f"Cannot load {what}: {error}. Save it again with save_pretrained().") from error
 
 
 @contextmanager

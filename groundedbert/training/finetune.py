@@ -131,7 +131,7 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
 def _start_head(model: GroundedBERT, pretrained: Pretrained, task: Task) -> None:
     """Starts from the encoder's published classifier, if its labels are this task's."""
     order = task.label_order(pretrained.labels)
-    if pretrained.head is not None and order:
+    if pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features:
         rows = [order.index(name) for name in task.label_names]
         model.head.weight.zero_()[:, : pretrained.head.in_features] = pretrained.head.weight[rows]
         model.head.bias.copy_(pretrained.head.bias[rows])

@@ -11,6 +11,7 @@ from groundedbert.errors import InputError
 from groundedbert.tasks import Task
 from inference.api.errors import ApiError
 from inference.error_views import too_large_message
+from inference.middleware import declared_length
 
 MAX_BATCH = 256
 _OPTIONS = {"model": (str, "a string"), "truncate": (bool, "true or false")}
@@ -25,18 +26,25 @@ class Question:
     truncate: bool
 
 
+def media_type(request: Request) -> str:
+    return request.content_type.partition(";")[0].strip().lower()
+
+
+def check_length(request: Request, limit: int) -> None:
+    if declared_length(request) > limit:
+        raise ApiError(413, "body_too_large", too_large_message(limit))
+
+
 def read_json(request: Request) -> Any:
-    media_type = request.content_type.partition(";")[0].strip().lower()
-    if media_type != "application/json":
+    if media_type(request) != "application/json":
         raise ApiError(415, "unsupported_media_type", "Send JSON, with the header Content-Type: application/json.")
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
-        raise ApiError(413, "body_too_large", too_large_message())
+    check_length(request, limit)
     # Django takes a chunked body, as Java's and .NET's clients send it, for an empty one.
     stream = request.META["wsgi.input"] if request.META.get("wsgi.input_terminated") else request.stream
     body = stream.read(limit + 1) if stream else b""
     if len(body) > limit:
-        raise ApiError(413, "body_too_large", too_large_message())
+        raise ApiError(413, "body_too_large", too_large_message(limit))
     try:
         return json.loads(body)
     except RecursionError:

@@ -1,8 +1,5 @@
-from collections.abc import Iterable
+"""The routes that answer anyone."""
 
-from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.parsers import BaseParser
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -13,21 +10,7 @@ from inference.api.parsing import parse_question, read_json
 from inference.live import live_models
 
 
-class AlwaysJson(BaseContentNegotiation):
-    """Answers in JSON whatever the caller's Accept header says."""
-
-    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser | None:
-        return next(iter(parsers))
-
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        return next(iter(renderers)), "application/json"
-
-
 class Predict(APIView):
-    content_negotiation_class = AlwaysJson
-
     def post(self, request: Request, task_name: str) -> Response:
         if task_name not in TASKS:
             raise ApiError(404, "unknown_task", f"There is no such task. Choose from: {', '.join(TASKS)}.")
@@ -45,8 +28,6 @@ class Predict(APIView):
 
 
 class Models(APIView):
-    content_negotiation_class = AlwaysJson
-
     def get(self, request: Request) -> Response:
         lineup = live_models.lineup
         models = [

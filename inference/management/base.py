@@ -1,6 +1,7 @@
 """What the project's commands share."""
 
 import argparse
+import getpass
 import math
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,11 @@ class ProjectCommand(BaseCommand):
             return super().execute(*args, **options)
         except GroundedBERTError as error:
             raise CommandError(str(error)) from error
+
+
+def shell_user() -> str:
+    """Who to record for a change that a command makes."""
+    return f"{getpass.getuser()} (shell)"
 
 
 def checkpoint_folder(task: Task | None, model: str | None) -> Path:

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from inference import registry
-from inference.management.base import ProjectCommand
+from inference.management.base import ProjectCommand, shell_user
 
 
 class Command(ProjectCommand):
@@ -15,6 +15,8 @@ class Command(ProjectCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         registry.set_up()
-        checkpoint = registry.find(options["name"])
-        registry.enable(checkpoint, default=options["default"])
+        if options["default"]:
+            checkpoint = registry.make_default(options["name"], shell_user(), keep_previous=True)
+        else:
+            checkpoint = registry.enable(options["name"], shell_user())
         self.stdout.write(f"{checkpoint} is {'the default' if options['default'] else 'offered'} for {checkpoint.task}.")

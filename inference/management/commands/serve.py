@@ -2,7 +2,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.util import parse_address
 
@@ -12,6 +11,7 @@ from groundedbert.errors import CheckpointError
 from inference import registry
 from inference.management.base import ProjectCommand
 from inference.models import Checkpoint
+from inference.worker import running_worker
 
 
 class Server(BaseApplication):
@@ -54,5 +54,5 @@ class Command(ProjectCommand):
                 if checkpoint.is_default:
                     raise
                 self.stderr.write(f"{checkpoint} is not offered for now. {error}")
-        connections.close_all()  # A connection must not cross the fork.
-        Server(options["bind"]).run()
+        with running_worker():
+            Server(options["bind"]).run()

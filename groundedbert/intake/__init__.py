@@ -1,0 +1,1 @@
+"""Turning what an admin uploads into a checked checkpoint. Nothing in an upload is trusted."""

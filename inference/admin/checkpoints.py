@@ -1,0 +1,102 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from groundedbert.config import CheckpointConfig
+from groundedbert.errors import CheckpointError
+from groundedbert.tasks import TASKS
+from inference import jobs, registry
+from inference.admin.base import PageAdmin, require
+from inference.error_views import too_large_message
+from inference.live import live_models
+from inference.models import Change, Checkpoint, Job
+from inference.pages.forms import TaskForm
+from inference.pages.verdict import Verdict
+from inference.uploads import UploadForm
+
+
+@admin.register(Checkpoint)
+class CheckpointAdmin(PageAdmin):
+    list_display = ["name", "task", "is_default", "enabled", "grounding", "added"]
+    list_filter = ["task", "enabled"]
+
+    def grounding(self, checkpoint: Checkpoint) -> str:
+        config = _config(checkpoint)
+        return "files unreadable" if config is None else "grounded" if config.grounding else "not grounded"
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        previous = filter(None, map(Checkpoint.previous_default, TASKS)) if self.has_change_permission(request) else ()
+        return super().changelist_view(request, {"title": "Checkpoints", "roll_backs": list(previous)})
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        require(self.has_add_permission(request))
+        form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+        if form.is_valid():
+            return _watch(form.submit(request.user.get_username()))
+        limit = settings.MAX_UPLOAD_BYTES
+        return self.page(request, "upload", "Add a checkpoint", form=form, limit=limit, too_large=too_large_message(limit))
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        checkpoint = self.viewed_object(request, object_id)
+        if "change" in request.POST:
+            require(self.has_change_permission(request))
+            return self._change(request, checkpoint)
+        task, lineup = TASKS[checkpoint.task], live_models.lineup
+        trying = request.method == "POST"
+        form = TaskForm(task, lineup, {**request.POST.dict(), "model": checkpoint.name} if trying else None)
+        answer = form.judge() if trying else None
+        return self.page(
+            request,
+            "detail",
+            checkpoint.name,
+            checkpoint=checkpoint,
+            config=_config(checkpoint),
+            default=Checkpoint.objects.filter(task=task.name, is_default=True).first(),
+            previous=Checkpoint.previous_default(task.name),
+            is_loaded=checkpoint.name in lineup.models,
+            form=form,
+            verdict=answer and Verdict.of(task, answer[1]),
+            changes=Change.objects.filter(checkpoint=checkpoint.name)[:20],
+            may_change=self.has_change_permission(request),
+            may_delete=self.has_delete_permission(request, checkpoint),
+        )
+
+    def _change(self, request: HttpRequest, checkpoint: Checkpoint) -> HttpResponse:
+        who = request.user.get_username()
+        match request.POST["change"]:
+            case "default":
+                return _watch(jobs.submit(Job.Kind.SWITCH, checkpoint.name, who, keep_previous="keep" in request.POST))
+            case "enable":
+                return _watch(jobs.submit(Job.Kind.ENABLE, checkpoint.name, who))
+            case "disable":
+                try:
+                    self.message_user(request, f"{registry.disable(checkpoint.name, who)} is withdrawn.")
+                except CheckpointError as error:
+                    self.message_user(request, str(error), messages.ERROR)
+        return redirect(request.path)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Checkpoint | None = None) -> bool:
+        return super().has_delete_permission(request) and (obj is None or (bool(obj.stored_as) and not obj.is_default))
+
+    def delete_model(self, request: HttpRequest, obj: Checkpoint) -> None:
+        registry.remove(obj.name, request.user.get_username())
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Checkpoint]) -> None:
+        for checkpoint in queryset:
+            self.delete_model(request, checkpoint)
+
+
+def _config(checkpoint: Checkpoint) -> CheckpointConfig | None:
+    try:
+        return checkpoint.read_config()
+    except CheckpointError:
+        return None
+
+
+def _watch(job: Job) -> HttpResponse:
+    return redirect(reverse("admin:inference_job_change", args=[job.pk], query={"watch": "1"}))

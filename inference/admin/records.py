@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from inference.admin.base import RecordAdmin
+from inference.live import live_models
+from inference.models import Change, Checkpoint, Job
+
+
+@admin.register(Change)
+class ChangeAdmin(RecordAdmin):
+    list_display = ["when", "who", "checkpoint", "what"]
+    list_display_links = None
+    search_fields = ["who", "checkpoint"]
+
+
+@admin.register(Job)
+class JobAdmin(RecordAdmin):
+    list_display = ["__str__", "status", "message", "who", "created"]
+    list_filter = ["kind", "status"]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        job = self.viewed_object(request, object_id)
+        checkpoint = Checkpoint.objects.filter(name=job.checkpoint).first() if job.status == Job.Status.DONE else None
+        loading = checkpoint is not None and not live_models.lineup.reflects(checkpoint)
+        if checkpoint and not loading and "watch" in request.GET:
+            self.message_user(request, job.message)
+            return redirect("admin:inference_checkpoint_change", checkpoint.pk)
+        return self.page(request, "status", str(job), job=job, checkpoint=checkpoint, loading=loading)

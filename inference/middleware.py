@@ -1,0 +1,29 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from inference.error_views import too_large
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def declared_length(request: HttpRequest) -> int:
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    return int(length) if length.isdecimal() else 0
+
+
+def limit_body(get_response: Handler) -> Handler:
+    """Only staff may send a large body. Django's own limit leaves files out, and would store anyone's on disk."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length, limit = declared_length(request), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        # API views set their own limits, after they have seen the token.
+        if length > limit and not request.path_info.startswith("/api/"):
+            if request.user.is_staff and request.path_info.startswith("/admin/"):
+                limit = settings.MAX_UPLOAD_BYTES
+            if length > limit:
+                return too_large(request, limit)
+        return get_response(request)
+
+    return middleware
