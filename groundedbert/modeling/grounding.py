@@ -11,14 +11,24 @@ from groundedbert.config import GroundingConfig
 
 
 class UnitMLP(nn.Module):
-    """An MLP whose outputs have unit length."""
+    """An MLP on standardised features, whose outputs have unit length."""
 
-    def __init__(self, sizes: Sequence[int], dropout: float) -> None:
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, sizes: Sequence[int], dropout: float, input_dropout: float = 0.0) -> None:
         super().__init__()
+        self.register_buffer("mean", torch.zeros(sizes[0]))
+        self.register_buffer("spread", torch.ones(sizes[0]))
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout, self.input_dropout = nn.Dropout(dropout), nn.Dropout(input_dropout)
+
+    def standardize_like(self, sample: Tensor) -> None:
+        """An encoder's few very large dimensions would otherwise drown the rest."""
+        self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=0.05)
 
     def forward(self, features: Tensor) -> Tensor:
+        features = self.input_dropout((features - self.mean) / self.spread)
         for layer in self.layers[:-1]:
             features = self.dropout(layer(features).relu())
         return functional.normalize(self.layers[-1](features), dim=-1)
@@ -29,7 +39,7 @@ class Grounding(nn.Module):
         super().__init__()
         self.layers = config.layers
         self.text = UnitMLP((config.layers * hidden_size, *config.hidden_sizes, config.dim), config.dropout)
-        self.image = UnitMLP((config.image_size, *config.hidden_sizes[-1:], config.dim), config.dropout)
+        self.image = UnitMLP((config.image_size, config.dim), 0.0, input_dropout=config.dropout)
 
     def join(self, states: list[Tensor]) -> Tensor:
         """The module's input: the encoder's last layers, side by side."""

@@ -24,6 +24,11 @@ from groundedbert.training.features import cache_features
 from groundedbert.training.loop import Schedule, fit, start_accelerator, state_file
 
 _HELD_OUT_PHOTOS = 500
+_SAMPLE_ROWS = 8000
+_SENTENCE_WEIGHT = 0.3
+_SENTENCE_TEMPERATURE = 0.07
+# A mean of unit vectors is short, so token-level scores span less than sentence-level ones.
+_TOKEN_TEMPERATURE = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,6 @@ class GroundSettings:
     image_encoder: str = "facebook/dinov2-small"
     dim: int = 64
     hidden_sizes: tuple[int, ...] = (512,)
-    temperature: float = 0.07
     schedule: Schedule = Schedule(epochs=12, batch_size=256, learning_rate=1e-3, weight_decay=0.1)  # noqa: RUF009
 
 
@@ -63,6 +67,8 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     model = GroundedBERT(config, pretrained)
     model.encoder.requires_grad_(False)
     features = cache_features(accelerator, model, image_encoder, photos)
+    for side, rows in ((model.grounding.text, features.tokens), (model.grounding.image, features.images)):
+        side.standardize_like(torch.tensor(rows[:: len(rows) // _SAMPLE_ROWS + 1], dtype=torch.float32))
     train, held_out = hold_out(range(len(photos)), _HELD_OUT_PHOTOS)
     captions = np.flatnonzero(np.isin(features.photo_of, train)).tolist()
 
@@ -73,9 +79,10 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     def loss_of(batch: list[int]) -> Tensor:
         shown, photo_of = np.unique(features.photo_of[batch], return_inverse=True)
         device = accelerator.device
-        levels = model.grounding.match(*features.captions(batch, device), features.photos(shown, device))
-        sentence, token = (contrastive_loss(s / settings.temperature, torch.tensor(photo_of).to(device)) for s in levels)
-        return sentence + token
+        sentence, token = model.grounding.match(*features.captions(batch, device), features.photos(shown, device))
+        owners = torch.from_numpy(photo_of).to(device)
+        sentence_loss = contrastive_loss(sentence / _SENTENCE_TEMPERATURE, owners)
+        return _SENTENCE_WEIGHT * sentence_loss + contrastive_loss(token / _TOKEN_TEMPERATURE, owners)
 
     state = state_file(output, settings, encoder, photos)
     fit(accelerator, model.grounding, batches, loss_of, schedule, state)

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from groundedbert.data.captions import read_photos
 from groundedbert.training.ground import GroundSettings, ground
-from inference.management.base import comma_list, positive_float, positive_int
+from inference.management.base import comma_list, positive_int
 from inference.management.training import TrainingCommand
 
 
@@ -26,13 +26,12 @@ class Command(TrainingCommand):
             metavar="A,B",
             help=f"the module's inner widths; {shown}",
         )
-        parser.add_argument("--temperature", type=positive_float, default=defaults.temperature, help=shown)
         self.add_training_arguments(parser, defaults.schedule)
 
     def handle(self, *args: Any, **options: Any) -> None:
         photos = read_photos(options["photos"], options["split"])
         settings = GroundSettings(
-            **{name: options[name] for name in ("encoder", "image_encoder", "dim", "hidden_sizes", "temperature")},
+            **{name: options[name] for name in ("encoder", "image_encoder", "dim", "hidden_sizes")},
             schedule=self.schedule(options, GroundSettings.schedule),
         )
         stage = self.stage(options, f"Grounded on {len(photos):,} captioned photos, less a held-out slice.")
