@@ -1,0 +1,40 @@
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+from groundedbert.tasks import TASKS
+from tests import tiny
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def encoder_folder(tmp_path_factory):
+    """architecture → a folder with a random transformers classifier."""
+    return cache(lambda name: tiny.save(tmp_path_factory.mktemp(name), *tiny.make_classifier(name)))
+
+
+@pytest.fixture(scope="session")
+def trained_folder(tmp_path_factory):
+    """task name → a folder with a BERT classifier that passes the probe set, with unnamed labels."""
+
+    @cache
+    def build(name):
+        task = TASKS[name]
+        parts = tiny.memorise(*tiny.make_classifier("bert", len(task.labels)), task)
+        return tiny.save(tmp_path_factory.mktemp(name), *parts)
+
+    return build
+
+
+@pytest.fixture(params=tiny.ARCHITECTURES, scope="session")
+def architecture(request):
+    return request.param
+
+
+@pytest.fixture
+def torch_engine(monkeypatch):
+    """Spares the export, in tests that are not about engines."""
+    monkeypatch.setenv("GROUNDEDBERT_ENGINE", "torch")

@@ -1,0 +1,93 @@
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from groundedbert import GroundedBERT, Predictor
+from groundedbert.engines import devices, graphs
+from groundedbert.engines.loading import Backend, choose_backend
+from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.errors import DeviceError
+from groundedbert.text.tokenizer import Tokens
+from tests import tiny
+
+CUDA = pytest.param(("cuda", "torch"), marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))
+
+
+@pytest.fixture(scope="module")
+def checkpoint(architecture, encoder_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkpoint") / architecture
+    tiny.grounded_model(encoder_folder(architecture)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module", params=[("cpu", "openvino"), ("cpu", "torch"), CUDA], ids="-".join)
+def predictor(checkpoint, request):
+    return Predictor.load(checkpoint, *request.param)
+
+
+def every_length():
+    chance = random.Random(0)
+    return [Tokens(chance.choices(range(5, 200), k=n), [0] * n) for n in range(3, tiny.MAX_LENGTH + 1)]
+
+
+def test_logits_follow_float32_torch_at_every_length(checkpoint, predictor):
+    expected = GroundedBERT.from_pretrained(checkpoint).predictor().logits(every_length())
+    tolerance = 1e-2 if predictor.engine.precision == "float32" else 0.12
+    assert expected.std(axis=0).max() > 0.08
+    np.testing.assert_allclose(predictor.logits(every_length()), expected, atol=tolerance)
+
+
+def test_an_answer_does_not_depend_on_what_shares_its_batch(predictor):
+    alone = np.concatenate([predictor.logits([tokens]) for tokens in every_length()])
+    tolerance = 1e-2 if predictor.engine.device != "cpu" else 1e-5
+    np.testing.assert_allclose(predictor.logits(every_length()), alone, atol=tolerance)
+
+
+def test_half_precision_stays_finite_and_close(checkpoint):
+    model = GroundedBERT.from_pretrained(checkpoint).freeze()
+    batch = model.tokenizer.pad(every_length())
+    expected = TorchEngine(model)(batch)
+    np.testing.assert_allclose(TorchEngine(model.half())(batch), expected, atol=0.03)
+
+
+def test_a_graph_is_exported_again_only_when_its_checkpoint_changes(encoder_folder, tmp_path, monkeypatch):
+    exports = []
+    monkeypatch.setattr(graphs, "_export", lambda _, target: exports.append(target) or target.mkdir())
+    tiny.grounded_model(encoder_folder("bert")).save_pretrained(folder := tmp_path / "saved")
+    assert graphs.graph_folder(folder) == graphs.graph_folder(folder)
+    (folder / "model.safetensors").write_bytes(b"other weights")
+    assert graphs.graph_folder(folder) != exports[0]
+    assert [target.exists() for target in exports] == [False, True]
+
+
+def test_importing_openvino_does_not_load_its_telemetry():
+    script = """from groundedbert.engines.openvino_runtime import ov
+from openvino.tools.ovc import telemetry_utils
+print(telemetry_utils.tm.__name__)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip().endswith("telemetry_stub")
+
+
+@pytest.mark.parametrize(
+    ("gpus", "asked", "expected"),
+    [
+        (0, "auto", Backend("cpu", "openvino")),
+        (1, "auto", Backend("cuda", "torch")),
+        (1, "CPU", Backend("cpu", "openvino")),
+        (2, "cuda:1", Backend("cuda:1", "torch")),
+    ],
+)
+def test_the_device_follows_the_setting_and_the_hardware(monkeypatch, gpus, asked, expected):
+    monkeypatch.setattr(devices, "cuda_devices", lambda: gpus)
+    monkeypatch.setenv("GROUNDEDBERT_DEVICE", asked)
+    assert choose_backend() == expected
+
+
+@pytest.mark.parametrize(("asked", "cause"), [("cuda", "finds no CUDA GPUs"), ("tpu", "Unknown device 'tpu'")])
+def test_a_device_that_is_not_there_is_a_clear_error(monkeypatch, asked, cause):
+    monkeypatch.setattr(devices, "cuda_devices", lambda: 0)
+    with pytest.raises(DeviceError, match=cause):
+        choose_backend(asked)

@@ -1,0 +1,64 @@
+"""What a CPU can show of the GPU's code."""
+
+import numpy as np
+import pytest
+import torch
+
+from groundedbert.engines.cuda_graphs import CudaGraphs
+from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.text.tokenizer import Tokens
+from tests import tiny
+
+
+@pytest.fixture
+def model(architecture, encoder_folder):
+    return tiny.grounded_model(encoder_folder(architecture)).freeze()
+
+
+def batch_of(model, *lengths):
+    return model.tokenizer.pad([Tokens(list(range(n, 2 * n)), [0] * n) for n in lengths])
+
+
+def test_batches_padded_to_a_recorded_shape_keep_their_logits(model):
+    def record(run):
+        def replay():
+            model.encoder.skip_padding = False
+            logits = run()
+            model.encoder.skip_padding = True
+            return logits
+
+        return replay
+
+    graphs = CudaGraphs(model, record)
+    for lengths, is_recorded in {(40, 5, 9): True, (7,): True, (70,): False, (5,) * 17: False}.items():
+        batch = batch_of(model, *lengths)
+        np.testing.assert_allclose(TorchEngine(model, graphs)(batch), TorchEngine(model)(batch), atol=1e-4)
+        with torch.inference_mode():
+            assert (graphs.replay(batch) is not None) == is_recorded
+
+
+def test_the_recorded_pass_reads_no_value_back_from_the_device(model):
+    model.encoder.skip_padding = False
+    inputs = torch.ones(3, 4, 32, dtype=torch.long, device="meta")  # Tensors with a shape and no values.
+    assert model.to("meta")(*inputs).shape == (4, 3)
+
+
+def test_graphs_that_replay_wrongly_are_not_used(model):
+    graphs = CudaGraphs(model, record=lambda run: lambda: torch.full((1, 3), 9.0))
+    assert graphs.replay(batch_of(model, 5)) is None
+
+
+def test_a_batch_that_runs_out_of_memory_is_split(model):
+    batch = batch_of(model, 5, 6, 7, 8, 9)
+    expected = TorchEngine(model)(batch)
+
+    def limit(_, inputs):
+        if len(inputs[0]) > room:
+            raise torch.OutOfMemoryError
+
+    model.register_forward_pre_hook(limit)
+    room = 2
+    np.testing.assert_allclose(TorchEngine(model)(batch), expected, atol=1e-5)
+    room = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        TorchEngine(model)(batch)

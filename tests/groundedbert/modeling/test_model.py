@@ -1,0 +1,53 @@
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from groundedbert.engines.torch_engine import as_tensors
+from groundedbert.intake.convert import read_candidate
+from groundedbert.tasks import MNLI
+from tests import tiny
+
+PAIRS = [("the dog ran", "it rained"), ("we ate dinner at home " * 30, "a meal"), ("a", "b")]
+
+
+def batch_for(model):
+    return as_tensors(model.tokenizer.pad([model.tokenizer.encode(pair, truncate=True) for pair in PAIRS]), "cpu")
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@torch.no_grad()
+def test_logits_and_token_states_equal_those_of_transformers(architecture, encoder_folder, frozen):
+    model = read_candidate(encoder_folder(architecture), None, MNLI).model
+    ids, mask, types = batch_for(model)
+    assert ids.size(1) == tiny.MAX_LENGTH
+    reference = AutoModelForSequenceClassification.from_pretrained(encoder_folder(architecture))
+    expected = reference(input_ids=ids, attention_mask=mask, token_type_ids=types, output_hidden_states=True)
+    if frozen:
+        model.freeze()
+    torch.testing.assert_close(model(ids, mask, types), expected.logits, atol=1e-4, rtol=0)
+    states = model.token_representations(ids, mask, types)
+    torch.testing.assert_close(states, expected.hidden_states[-1][mask.bool()], atol=1e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_the_visual_embedding_reaches_the_logits(architecture, encoder_folder):
+    model = tiny.grounded_model(encoder_folder(architecture))
+    batch = batch_for(model)
+    logits, (textual, visual) = model(*batch), model.sentence_representation(*batch).split([32, 8], dim=1)
+    torch.testing.assert_close(visual.norm(dim=1), torch.ones(3))
+    for weight in model.grounding.text.layers[-1].parameters():
+        weight.neg_()
+    torch.testing.assert_close(model.sentence_representation(*batch)[:, :32], textual)
+    change = 2 * visual @ model.head.weight[:, 32:].T
+    assert change.abs().max() > 0.01
+    torch.testing.assert_close(logits - model(*batch), change)
+
+
+@torch.no_grad()
+def test_each_token_is_joined_with_its_own_visual_embedding(encoder_folder):
+    model = tiny.grounded_model(encoder_folder("bert"))
+    batch = batch_for(model)
+    tokens = model.token_representations(*batch)
+    assert tokens.shape == (batch[1].sum(), 32 + 8)
+    torch.testing.assert_close(tokens[0, 32:], model.sentence_representation(*batch)[0, 32:])
+    assert not torch.allclose(tokens[0, 32:], tokens[1, 32:])

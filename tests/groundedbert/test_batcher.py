@@ -1,0 +1,124 @@
+import gc
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from groundedbert.batcher import Batcher
+from groundedbert.batching import group_by_length
+from groundedbert.config import CheckpointConfig
+from groundedbert.predictor import Predictor
+from groundedbert.tasks import COLA
+from groundedbert.text.tokenizer import Tokenizer, Tokens
+from tests import tiny
+from tests.end_to_end.site import wait_for
+
+HELD, BREAKS = 900, 901
+
+
+class EchoEngine:
+    """Its first logit is a hundredth of an input's first id. One id makes it wait, and one makes it fail."""
+
+    name = device = precision = "echo"
+    batch_tokens = 256
+
+    def __init__(self, lanes):
+        self.lanes, self.calls, self.release = lanes, [], threading.Event()
+
+    def __call__(self, batch, alone):
+        first = batch.input_ids[:, 0]
+        self.calls.append((sorted(first.tolist()), alone))
+        if HELD in first:
+            assert self.release.wait(30)
+        if BREAKS in first:
+            raise RuntimeError("broken")
+        return np.stack([first / 100, 0 * first], axis=1).astype(np.float32)
+
+
+def make(lanes=1):
+    tokenizer = Tokenizer(tiny.make_tokenizer("bert").backend_tokenizer, 512, 0, False)
+    predictor = Predictor(
+        CheckpointConfig(task="cola", labels=COLA.label_names), tokenizer, engine := EchoEngine(lanes)
+    )
+    return Batcher(predictor), engine
+
+
+def tokens(number, length=5):
+    return Tokens([number] * length, [0] * length)
+
+
+def numbers(verdicts):
+    return [round(100 * np.log(v.probabilities["acceptable"] / v.probabilities["unacceptable"])) for v in verdicts]
+
+
+@given(st.lists(st.integers(1, 600)), st.integers(1, 1024))
+def test_groups_hold_every_input_once_within_the_budget(lengths, budget):
+    groups = list(group_by_length(lengths, budget))
+    assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
+    assert all(len(group) == 1 or len(group) * max(lengths[index] for index in group) <= budget for group in groups)
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(1, 500), st.integers(1, 300)), min_size=1, max_size=6), max_size=12))
+def test_concurrent_callers_each_get_their_own_answers_in_order(requests):
+    batcher, _ = make(lanes=2)
+    with ThreadPoolExecutor(12) as pool:
+        answers = pool.map(lambda request: numbers(batcher.judge([tokens(*each) for each in request])), requests)
+    assert list(answers) == [[number for number, _ in request] for request in requests]
+
+
+def test_a_lone_request_gets_the_whole_device():
+    batcher, engine = make()
+    batcher.judge([tokens(1)])
+    assert engine.calls == [([1], True)]
+
+
+@pytest.fixture
+def held():
+    """A batcher whose lane is busy, and a function that queues requests and then lets it go on."""
+    batcher, engine = make()
+    with ThreadPoolExecutor(8) as pool:
+        for count in (1, 2):
+            pool.submit(batcher.judge, [tokens(HELD)])
+            wait_for(lambda count=count: len(engine.calls) == count)
+
+        def queue(*ids):
+            futures = [pool.submit(batcher.judge, [tokens(number)]) for number in ids]
+            wait_for(lambda: len(batcher._waiting) == len(ids))
+            engine.release.set()
+            return futures
+
+        yield queue, engine
+
+
+def test_requests_that_arrive_while_it_is_busy_share_a_batch(held):
+    queue, engine = held
+    assert [numbers(future.result()) for future in queue(1, 2, 3)] == [[1], [2], [3]]
+    assert engine.calls[2:] == [([1, 2, 3], False)]
+
+
+def test_a_request_that_breaks_the_engine_fails_alone(held):
+    good, bad = held[0](1, BREAKS)
+    assert numbers(good.result()) == [1]
+    assert str(bad.exception()) == "broken"
+
+
+def test_a_single_request_does_not_wait_for_bulk_work():
+    batcher, engine = make()
+    with ThreadPoolExecutor(1) as pool:
+        bulk = pool.submit(batcher.judge, [tokens(HELD, 100)] * 10)
+        wait_for(lambda: engine.calls)
+        assert numbers(batcher.judge([tokens(7)])) == [7]
+        assert not bulk.done()
+        engine.release.set()
+
+
+def test_a_dropped_batcher_frees_its_engine():
+    batcher, engine = make()
+    batcher.judge([tokens(1, 100)] * 10)
+    reference = weakref.ref(engine)
+    del batcher, engine
+    assert wait_for(lambda: (gc.collect(), reference())[1] is None, seconds=5)

@@ -1,0 +1,114 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from groundedbert import GroundedBERT
+from groundedbert.config import Stage
+from groundedbert.data.examples import Example, one_hot
+from groundedbert.data.holdout import hold_out
+from groundedbert.evaluation.classification import evaluate, expected_calibration_error
+from groundedbert.intake.convert import read_candidate
+from groundedbert.predictor import softmax
+from groundedbert.tasks import COLA, MNLI
+from groundedbert.training import loop
+from groundedbert.training.augment import unrelated_pair
+from groundedbert.training.calibration import fit_temperature
+from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
+from groundedbert.training.loop import Schedule
+from groundedbert.training.synthesize import synthesize
+from tests import tiny
+
+STAGE = Stage(command="./manage.py finetune", data="Made up.")
+
+
+def dog_or_not(count, seed):
+    chance, examples = random.Random(seed), []
+    for index in range(count):
+        words = ["we", *chance.choices(["car", "book", "park"], k=2), "dog" if index % 2 else "soup"]
+        examples.append(Example((" ".join(words),), one_hot(COLA, COLA.label_names[index % 2])))
+    return examples
+
+
+@pytest.fixture(scope="module")
+def grounded(tmp_path_factory):
+    encoder = tiny.save(tmp_path_factory.mktemp("e"), *tiny.make_classifier("deberta-v3", hidden_dropout_prob=0.02))
+    tiny.grounded_model(encoder).save_pretrained(folder := tmp_path_factory.mktemp("g") / "grounded")
+    return folder
+
+
+@pytest.mark.parametrize("rank", [4, None], ids=["lora", "full"])
+def test_fine_tuning_learns_the_task_and_leaves_the_module_alone(grounded, tmp_path, rank):
+    settings = FinetuneSettings(Schedule(5, 32, 3e-3), grounding=str(grounded), rank=rank)
+    config = finetune(TrainingData(COLA, dog_or_not(520, 0)), settings, tmp_path / "out", STAGE)
+    model = GroundedBERT.from_pretrained(tmp_path / "out")
+    assert evaluate(model.predictor(), dog_or_not(50, 1))["mcc"] > 0.9
+    assert config.temperature != 1
+    assert (tmp_path / "out/adapter").exists() == (rank is not None)
+    assert "./manage.py finetune" in (tmp_path / "out/README.md").read_text()
+    original = GroundedBERT.from_pretrained(grounded).grounding.state_dict()
+    torch.testing.assert_close(model.grounding.state_dict(), original, atol=1e-3, rtol=0)
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(grounded, tmp_path, monkeypatch):
+    data, settings = TrainingData(COLA, dog_or_not(40, 0)), FinetuneSettings(Schedule(3, 8, 1e-2), str(grounded))
+    finetune(data, settings, tmp_path / "unbroken", STAGE)
+
+    def save_and_stop(*args, save=loop._save, **kwargs):
+        save(*args, **kwargs)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "_SAVE_EVERY", 7)
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "_save", save_and_stop)
+        for _ in range(3):  # At steps 7, 14 and 15. A run that began anew would never pass step 7.
+            with pytest.raises(KeyboardInterrupt):
+                finetune(data, settings, tmp_path / "resumed", STAGE)
+        finetune(data, settings, tmp_path / "resumed", STAGE)
+    for file in ("model.safetensors", "adapter/adapter_model.safetensors"):
+        resumed, unbroken = (load_file(tmp_path / run / file) for run in ("resumed", "unbroken"))
+        torch.testing.assert_close(resumed, unbroken, atol=0, rtol=0)
+
+
+def test_training_starts_from_a_published_classifier_in_its_own_label_order(tmp_path):
+    names = dict(enumerate(["CONTRADICTION", "ENTAILMENT", "NEUTRAL"]))
+    published = tiny.save(tmp_path / "published", *tiny.make_classifier("bert", id2label=names))
+    data = TrainingData(MNLI, [Example(("The dog ran", "It rained"), (1, 0, 0))] * 4)
+    finetune(data, FinetuneSettings(Schedule(1, 4, 1e-9), encoder=str(published)), tmp_path / "out", STAGE)
+    theirs = read_candidate(published, None, MNLI).model.head.weight
+    torch.testing.assert_close(
+        GroundedBERT.from_pretrained(tmp_path / "out").head.weight, theirs[[1, 2, 0]], atol=1e-3, rtol=0
+    )
+
+
+def test_calibration_undoes_overconfidence():
+    chance = np.random.default_rng(0)
+    logits = chance.normal(0, 2, (4000, 3)).astype(np.float32)
+    labels = [chance.choice(3, p=row) for row in softmax(logits, 1.0)]
+    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.1)
+
+
+def test_calibration_error_weighs_each_bins_gap_by_its_size():
+    confidence, correct = np.array([0.9, 0.9, 0.9, 0.6]), np.array([True, True, False, True])
+    assert expected_calibration_error(confidence, correct) == pytest.approx(0.75 * (0.9 - 2 / 3) + 0.25 * 0.4)
+
+
+def test_unrelated_pairs_share_no_content_word():
+    examples = [Example((f"The {word} fell", f"A {word} is down"), (1, 0, 0)) for word in ("tree", "price", "horse")]
+    for seed in range(20):
+        first, second = unrelated_pair(examples, [], (0, 1, 0), random.Random(seed)).texts
+        assert first.split()[1] != second.split()[1]
+
+
+def test_synthetic_sentences_are_new_and_owe_nothing_to_the_held_out_slice():
+    examples = [Example((f"She walks to the shop{index} today.",), (1, 0)) for index in range(100)]
+    made = synthesize(examples, ["The children are playing outside."], 300, seed=0)
+    assert len(made) > 200
+    assert "The children are playing outside" in made
+    assert any(" walk " in text or " walked " in text or " walking " in text for text in made)
+    held_out = {example.texts[0].split()[4] for example in hold_out(examples, 3000)[1]}
+    assert len(held_out) == 10
+    assert held_out.isdisjoint(word for text in made for word in text.split())

@@ -1,0 +1,53 @@
+import shutil
+
+import pytest
+
+from groundedbert.tasks import TASKS
+from inference import jobs, registry
+from inference.live import Lineup, live_models
+from inference.models import Job
+
+
+@pytest.fixture
+def site(db, settings, tmp_path, monkeypatch, trained_folder, torch_engine):
+    """A home whose defaults are the tiny models tiny-cola and tiny-mnli, both loaded."""
+    monkeypatch.setenv("GROUNDEDBERT_HOME", str(home := tmp_path / "home"))
+    settings.HOME, settings.CHECKPOINTS_DIR = home, home / "checkpoints"
+    settings.UPLOADS_DIR = settings.FILE_UPLOAD_TEMP_DIR = home / "uploads"
+    settings.UPLOADS_DIR.mkdir(parents=True)
+    for task in TASKS.values():
+        registry.add(trained_folder(task.name), f"tiny-{task.name}", task, (), "set-up", str)
+        registry.make_default(f"tiny-{task.name}", "set-up", keep_previous=False)
+    monkeypatch.setattr(live_models, "lineup", Lineup())
+    live_models.refresh()
+    return home
+
+
+@pytest.fixture
+def work():
+    """Does what the worker and the loader would."""
+
+    def run():
+        for job in Job.unfinished().order_by("pk"):
+            jobs.run.call(job.pk)
+        live_models.refresh()
+
+    return run
+
+
+@pytest.fixture
+def archive(trained_folder, tmp_path):
+    with open(shutil.make_archive(tmp_path / "model", "zip", trained_folder("cola")), "rb") as file:  # noqa: PTH123
+        yield file
+
+
+@pytest.fixture
+def second(site, trained_folder):
+    checkpoint = registry.add(trained_folder("cola"), "second", TASKS["cola"], (), "set-up", str)
+    live_models.refresh()
+    return checkpoint
+
+
+@pytest.fixture
+def ask(client):
+    return lambda body, task="cola": client.post(f"/api/v1/predict/{task}", body, content_type="application/json")

@@ -1,0 +1,71 @@
+import csv
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from inference import storage
+from inference.models import Checkpoint
+
+pytestmark = pytest.mark.usefixtures("site")
+
+
+def run(*arguments):
+    call_command(*map(str, arguments), stdout=(output := io.StringIO()), stderr=io.StringIO())
+    return output.getvalue()
+
+
+def test_predict_returns_every_row_and_column_with_errors_in_place(tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        "id,Text,label\n007,It rained all night.,x\n-1,,y\n=1+1,Rained it night all.,z\n"
+    )
+    header, *rows = csv.reader(io.StringIO(run("predict", "cola", file)))
+    assert header == ["id", "Text", "input_label", "label", "acceptable", "unacceptable", "error"]
+    assert [(row[0], row[2], row[3], row[6]) for row in rows] == [
+        ("007", "x", "acceptable", ""),
+        ("-1", "y", "", "The sentence is empty."),
+        ("'=1+1", "z", "unacceptable", ""),
+    ]
+
+
+def test_evaluate_prints_the_tasks_metric(tmp_path):
+    (file := tmp_path / "a.tsv").write_text("x\t1\t\tIt rained all night.\nx\t0\t*\tRained it night all.\n")
+    assert json.loads(run("evaluate", "cola", file)).items() >= {"mcc": 1, "examples": 2}.items()
+
+
+def test_add_checkpoint_enable_and_disable(trained_folder):
+    output = run("add_checkpoint", trained_folder("cola"), "--task=cola", "--name=mine", "--default")
+    assert "not grounded" in output
+    assert "Labels (inferred)" in output
+    run("disable", "tiny-cola")
+    assert list(Checkpoint.objects.filter(task="cola", enabled=True).values_list("name", "is_default")) == [
+        ("mine", True)
+    ]
+    run("enable", "tiny-cola", "--default")
+    assert Checkpoint.objects.get(task="cola", is_default=True).name == "tiny-cola"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("add_checkpoint gone.zip --task=cola --name=mine", "no file or folder gone.zip"),
+        ("enable nothing", "no checkpoint named 'nothing'"),
+        ("disable tiny-cola", "is the default"),
+        ("predict cola gone.csv", "Cannot read gone.csv"),
+        ("serve --bind=localhost:port", "HOST:PORT"),
+    ],
+)
+def test_a_mistake_ends_with_its_cause(arguments, cause):
+    with pytest.raises(CommandError, match=cause):
+        run(*arguments.split())
+
+
+def test_sweeping_removes_only_what_a_dead_check_left(site):
+    for folder in ("staging/dead", "checkpoints/dead", "checkpoints/.dead.x1", "checkpoints/unknown"):
+        (site / folder).mkdir()
+    with storage.staging() as live:
+        storage.sweep()
+        assert list(filter(lambda path: path.is_dir(), (site / "staging").iterdir())) == [live.scratch]
+    kept = {checkpoint.folder for checkpoint in Checkpoint.objects.exclude(stored_as="")}
+    assert set((site / "checkpoints").iterdir()) == kept | {site / "checkpoints/unknown"}

@@ -1,0 +1,87 @@
+"""Tiny models of each family, with real tokenizers."""
+
+import re
+import string
+
+import torch
+from tokenizers.pre_tokenizers import ByteLevel
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    BertTokenizer,
+    DebertaV2Tokenizer,
+    RobertaTokenizer,
+)
+
+from groundedbert.config import CheckpointConfig, GroundingConfig
+from groundedbert.intake.probe import probe_set
+from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.pretrained import load_pretrained
+from groundedbert.tasks import COLA, MNLI
+
+MAX_LENGTH = 96
+_TEXTS = [text for task in (COLA, MNLI) for example in probe_set(task) for text in example.texts]
+WORDS = sorted({word for text in _TEXTS for word in re.findall(r"[a-z]{2,}", text.lower())})
+_CHARACTERS = list(string.ascii_lowercase + string.digits + string.punctuation)
+
+_DEBERTA = {"model_type": "deberta-v2", "relative_attention": True, "type_vocab_size": 0, "pooler_hidden_size": 32}
+ARCHITECTURES = {
+    "bert": {"model_type": "bert"},
+    "roberta": {"model_type": "roberta", "type_vocab_size": 1, "max_position_embeddings": MAX_LENGTH + 2},
+    "deberta-v3": _DEBERTA
+    | {"pos_att_type": ["p2c", "c2p"], "position_buckets": 16, "share_att_key": True}
+    | {"position_biased_input": False, "norm_rel_ebd": "layer_norm"},
+    "deberta-v2": _DEBERTA | {"pos_att_type": ["c2p", "p2c"], "max_relative_positions": 20, "conv_kernel_size": 3},
+}
+
+
+def make_tokenizer(model_type, cased=False):
+    if model_type == "bert":
+        words = [*WORDS, *(map(str.title, WORDS) if cased else ())]
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *_CHARACTERS, *(f"##{c}" for c in _CHARACTERS)]
+        return BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, do_lower_case=not cased)
+    if model_type == "roberta":
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", *sorted(ByteLevel.alphabet()), "<mask>"]
+        return RobertaTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, merges=[])
+    special = [(piece, 0.0) for piece in ("[PAD]", "[CLS]", "[SEP]", "[UNK]")]
+    characters = [(piece, -9.0) for piece in ("▁", *_CHARACTERS, *string.ascii_uppercase)]
+    return DebertaV2Tokenizer(vocab=[*special, *((f"▁{word}", -3.0) for word in WORDS), *characters])
+
+
+def make_classifier(architecture, labels=3, cased=False, **changes):
+    settings = ARCHITECTURES[architecture]
+    tokenizer = make_tokenizer(settings["model_type"], cased)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 4, "intermediate_size": 48}
+    sizes |= {"vocab_size": len(tokenizer), "max_position_embeddings": MAX_LENGTH, "initializer_range": 0.2}
+    config = AutoConfig.for_model(**sizes | settings | changes, num_labels=labels, pad_token_id=tokenizer.pad_token_id)
+    torch.manual_seed(0)
+    return AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+
+
+def save(folder, *parts, **options):
+    for part in parts:
+        part.save_pretrained(folder, **options)
+    return folder
+
+
+def memorise(model, tokenizer, task, also=()):
+    """Teaches a classifier the probe set, and the (texts, label index) pairs in `also`, in the task's label order."""
+    texts, labels = zip(*[(example.texts, example.label) for example in probe_set(task)], *also, strict=True)
+    batch = tokenizer(*map(list, zip(*texts, strict=True)), padding=True, truncation=True, max_length=MAX_LENGTH)
+    batch = {name: torch.tensor(values) for name, values in batch.items()}
+    optimizer = torch.optim.Adam([weight for weight in model.parameters() if weight.requires_grad], 3e-3)
+    for _ in range(400):
+        loss = torch.nn.functional.cross_entropy(model(**batch).logits, torch.tensor(labels))
+        if loss < 0.02:
+            return model, tokenizer
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    raise AssertionError(f"The tiny model did not learn: its loss is {loss}.")
+
+
+def grounded_model(encoder_folder, task=MNLI):
+    grounding = GroundingConfig(dim=8, hidden_sizes=(16,), image_size=10)
+    config = CheckpointConfig(task=task.name, labels=task.label_names, grounding=grounding, normalize_text=True)
+    torch.manual_seed(0)
+    return GroundedBERT(config, load_pretrained(encoder_folder)).eval()
