@@ -1,6 +1,16 @@
-"""Dividing inputs into batches that waste little on padding."""
+"""Dividing inputs into batches that waste little on padding, and the ways of running those on an engine."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import nullcontext
+
+from tqdm import tqdm
+
+from groundedbert.engines import Engine, Logits
+from groundedbert.text.tokenizer import Batch
+
+Runner = Callable[[Engine, Iterable[Batch]], Iterator[Logits]]
 
 
 def group_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -13,3 +23,28 @@ def group_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         group.append(index)
     if group:
         yield group
+
+
+def run_alone(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+    return (engine(batch, alone=True) for batch in batches)
+
+
+def run_in_one_lane(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+    return (engine(batch, alone=False) for batch in batches)
+
+
+def run_in_lanes(engine: Engine, batches: Iterable[Batch], threads: Executor | None = None) -> Iterator[Logits]:
+    """Only a few batches are queued at a time, so callers who share `threads` take turns."""
+    running: deque[Future[Logits]] = deque()
+    with nullcontext(threads) if threads else ThreadPoolExecutor(engine.lanes) as executor:
+        for batch in batches:
+            running.append(executor.submit(engine, batch, False))
+            if len(running) >= 2 * engine.lanes:
+                yield running.popleft().result()
+        for future in running:
+            yield future.result()
+
+
+def run_with_progress(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+    run = run_alone if engine.lanes == 1 else run_in_lanes
+    return iter(tqdm(run(engine, every := list(batches)), "Scoring", len(every), leave=False, disable=None))

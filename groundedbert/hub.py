@@ -45,7 +45,9 @@ def fetch(model: HubModel) -> Path:
 
 def _cached(model: HubModel) -> Path | None:
     try:
-        folder = Path(snapshot_download(model.id, revision=model.revision, allow_patterns=_CONFIGS, local_files_only=True))
+        folder = Path(
+            snapshot_download(model.id, revision=model.revision, allow_patterns=_CONFIGS, local_files_only=True)
+        )
     except LocalEntryNotFoundError:
         return None
     weights = [file.name for patterns in _WEIGHT_FILES for pattern in patterns for file in folder.glob(pattern)]

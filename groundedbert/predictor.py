@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
-from groundedbert.batching import group_by_length
+from groundedbert.batching import Runner, group_by_length, run_alone, run_in_lanes
 from groundedbert.config import CheckpointConfig, find_checkpoint
 from groundedbert.engines import Engine, Logits
 from groundedbert.engines.loading import load_engine
@@ -51,7 +50,9 @@ class Predictor:
     def warm(self) -> Self:
         """Does the work that would make the first answer slow."""
         load_language_data()
-        self.predict_many(self.task.examples, truncate=True)
+        inputs = self.encode_many(self.task.examples, truncate=True)
+        self.logits(inputs, run_alone)
+        self.logits(inputs, run_in_lanes)
         return self
 
     def predict(self, *texts: str, truncate: bool = False) -> Prediction:
@@ -80,18 +81,20 @@ class Predictor:
                 raise
         return encoded
 
-    def logits(self, inputs: Sequence[Tokens], progress: bool = False) -> Logits:
-        """Uncalibrated logits, in the order of the task's labels."""
-        logits = np.empty((len(inputs), len(self._columns)), np.float32)
-        groups = group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens)
-        for group in tqdm(list(groups), desc="Scoring", leave=False, disable=None) if progress else groups:
-            logits[group] = self.engine(self.tokenizer.pad([inputs[index] for index in group]))
-        return logits[:, self._columns]
-
-    def judge(self, inputs: Sequence[Tokens], progress: bool = False) -> list[Prediction]:
+    def judge(self, inputs: Sequence[Tokens], run: Runner | None = None) -> list[Prediction]:
         labels = self.task.label_names
-        rows = softmax(self.logits(inputs, progress), self.config.temperature).tolist()
+        rows = softmax(self.logits(inputs, run), self.config.temperature).tolist()
         return [
             Prediction(labels[row.index(max(row))], dict(zip(labels, row, strict=True)), tokens.truncated)
             for row, tokens in zip(rows, inputs, strict=True)
         ]
+
+    def logits(self, inputs: Sequence[Tokens], run: Runner | None = None) -> Logits:
+        """Uncalibrated logits, in the order of the task's labels. By default the work takes the whole device."""
+        logits = np.empty((len(inputs), len(self._columns)), np.float32)
+        groups = list(group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens))
+        batches = (self.tokenizer.pad([inputs[index] for index in group]) for group in groups)
+        run = run or (run_alone if len(groups) == 1 or self.engine.lanes == 1 else run_in_lanes)
+        for group, result in zip(groups, run(self.engine, batches), strict=True):
+            logits[group] = result
+        return logits[:, self._columns]

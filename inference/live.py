@@ -63,7 +63,9 @@ class Lineup:
         model = self.models.get(name)
         if model is None or model.predictor.task is not task:
             names = ", ".join(offer.name for offer in self.offered(task))
-            raise InputError(f"That model is not offered for {task.name}. Choose from: {names}.", "unknown_model", "model")
+            raise InputError(
+                f"That model is not offered for {task.name}. Choose from: {names}.", "unknown_model", "model"
+            )
         return model
 
 

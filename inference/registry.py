@@ -43,7 +43,9 @@ def find(name: str) -> Checkpoint:
 
 def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII):
-        raise CheckpointError("A name has up to 60 letters, digits, hyphens and underscores, and starts with a letter or digit.")
+        raise CheckpointError(
+            "A name has up to 60 letters, digits, hyphens and underscores, and starts with a letter or digit."
+        )
     if _RESERVED_NAME.fullmatch(name):
         raise CheckpointError(f"The name {name} is kept for a shipped checkpoint. Choose another.")
     if Checkpoint.objects.filter(name__iexact=name).exists():

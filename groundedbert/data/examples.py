@@ -93,7 +93,9 @@ def _label(cell: str, task: Task, layout: Layout) -> str:
         return task.label_names[_BINARY[cell.lower()]]
     if cell.isdecimal() and not layout.labels:
         example = ",".join(task.label_names)
-        raise DataError(f"The label is {cell}, and data sets number them differently. Give their order, as in {example} (--labels).")
+        raise DataError(
+            f"The label is {cell}, and data sets number them differently. Give their order, as in {example} (--labels)."
+        )
     raise DataError(f"The label {cell!r} is not one of {', '.join(task.label_names)}.")
 
 

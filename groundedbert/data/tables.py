@@ -102,7 +102,9 @@ def _split(name: str, lines: list[str], start: int, delimiter: str | None) -> It
             yield line, cells
             line = start + reader.line_num + 1
     except csv.Error as error:
-        raise DataError(f'{name}, line {line}: a quoted cell does not end properly ({error}). Write " as "".') from error
+        raise DataError(
+            f'{name}, line {line}: a quoted cell does not end properly ({error}). Write " as "".'
+        ) from error
 
 
 def _is_quoted(rows: list[list[str]], delimiter: str | None) -> bool:

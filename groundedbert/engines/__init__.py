@@ -14,7 +14,10 @@ class Engine(Protocol):
     name: str
     device: str
     precision: str
+    lanes: int
+    """How many batches at once it takes to keep the hardware busy."""
     batch_tokens: int
     """The padded size past which a batch gains no more speed."""
 
-    def __call__(self, batch: Batch) -> Logits: ...
+    def __call__(self, batch: Batch, alone: bool) -> Logits:
+        """Safe to call from any thread. A batch that is `alone` may use every lane's hardware."""

@@ -15,6 +15,7 @@ from groundedbert.engines.openvino_runtime import ov
 from groundedbert.engines.torch_engine import as_tensors
 from groundedbert.errors import GroundedBERTError
 from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.pretrained import quiet_transformers
 from groundedbert.paths import new_folder
 from groundedbert.text.tokenizer import Batch
 
@@ -23,7 +24,7 @@ def export(checkpoint: Path, target: Path) -> None:
     model = GroundedBERT.from_pretrained(checkpoint).freeze()
     tokenizer = model.tokenizer
     example = tokenizer.pad([tokenizer.encode((text,)) for text in ("a b c", "a")])
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+    with torch.no_grad(), quiet_transformers(), warnings.catch_warnings(action="ignore"):
         shapes = [(name, [-1, -1]) for name in Batch._fields]
         graph = ov.convert_model(model, example_input=as_tensors(example, "cpu"), input=shapes)
     with new_folder(target) as folder:

@@ -48,8 +48,15 @@ def load_engine(checkpoint: Path, device: str | None, engine: str | None) -> tup
         folder = graph_folder(checkpoint)
         return Tokenizer.load(folder), OpenVINOEngine(folder / GRAPH_FILE)
 
+    import torch
+
+    from groundedbert.engines.cuda_graphs import CudaGraphs
     from groundedbert.engines.torch_engine import TorchEngine
     from groundedbert.modeling.model import GroundedBERT
 
     model = GroundedBERT.from_pretrained(checkpoint).freeze()
-    return model.tokenizer, TorchEngine(model if backend.device == "cpu" else model.half().to(backend.device))
+    if backend.device == "cpu":
+        return model.tokenizer, TorchEngine(model)
+    with torch.cuda.device(torch.device(backend.device).index or 0):
+        model.half().to(backend.device)
+        return model.tokenizer, TorchEngine(model, CudaGraphs(model))

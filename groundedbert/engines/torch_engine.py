@@ -1,9 +1,13 @@
 """Runs the model in torch, on the device and in the precision of its weights."""
 
+import threading
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from groundedbert.engines import Logits
+from groundedbert.engines.cuda_graphs import CudaGraphs
 from groundedbert.text.tokenizer import Batch
 
 
@@ -13,14 +17,31 @@ def as_tensors(batch: Batch, device: torch.device | str) -> tuple[Tensor, ...]:
 
 class TorchEngine:
     name = "torch"
+    lanes = 1
 
-    def __init__(self, model: nn.Module) -> None:
-        self._model = model.eval()
+    def __init__(self, model: nn.Module, graphs: CudaGraphs | None = None) -> None:
+        self._model, self._graphs, self._lock = model.eval(), graphs, threading.Lock()
         weight = next(model.parameters())
         self.device = str(weight.device)
         self.precision = str(weight.dtype).removeprefix("torch.")
         self.batch_tokens = 16_384 if weight.is_cuda else 1024
 
     @torch.inference_mode()
-    def __call__(self, batch: Batch) -> Logits:
-        return self._model(*as_tensors(batch, self.device)).float().cpu().numpy()
+    def __call__(self, batch: Batch, alone: bool = True) -> Logits:
+        with self._lock:
+            return self._run(batch)
+
+    def _run(self, batch: Batch) -> Logits:
+        """A batch that does not fit in the device's memory is run in halves."""
+        count = len(batch.input_ids)
+        try:
+            logits = self._graphs.replay(batch) if self._graphs else None
+            if logits is None:
+                logits = self._model(*as_tensors(batch, self.device))
+            return logits.float().cpu().numpy()
+        except torch.OutOfMemoryError:
+            if count == 1:
+                raise
+        # Past the handler, whose traceback holds the failed attempt's tensors.
+        halves = slice(count // 2), slice(count // 2, count)
+        return np.concatenate([self._run(Batch(*(array[half] for array in batch))) for half in halves])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score, matthews_corrcoef
 
+from groundedbert.batching import run_with_progress
 from groundedbert.data.examples import Example
 from groundedbert.engines import Logits
 from groundedbert.predictor import Predictor, softmax
@@ -18,7 +19,7 @@ _CALIBRATION_BINS = 15
 def example_logits(predictor: Predictor, examples: Sequence[Example]) -> Logits:
     """Every example is scored: none is refused for its length or its language."""
     inputs = [predictor.tokenizer.encode(example.texts, True, predictor.task.field_names) for example in examples]
-    return predictor.logits(inputs, progress=True)
+    return predictor.logits(inputs, run_with_progress)
 
 
 def evaluate(predictor: Predictor, examples: Sequence[Example]) -> dict[str, float]:

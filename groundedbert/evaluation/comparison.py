@@ -32,4 +32,6 @@ def measure(predictor: Predictor, examples: Sequence[Example]) -> Measurement:
         start = time.perf_counter()
         predictor.judge([predictor.tokenizer.encode(example.texts, truncate=True)])
         seconds.append(time.perf_counter() - start)
-    return Measurement(score(predictor.task, probabilities, labels), confusion.tolist(), 1000 * statistics.median(seconds))
+    return Measurement(
+        score(predictor.task, probabilities, labels), confusion.tolist(), 1000 * statistics.median(seconds)
+    )

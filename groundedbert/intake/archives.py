@@ -107,7 +107,9 @@ def _tar_entries(archive: Path) -> Iterator[_Entry]:
             elif member.islnk():
                 yield _Entry(member.name, 0, link=member.linkname)
             else:
-                yield _Entry(member.name, member.size, partial(content.extractfile, member) if member.isfile() else None)
+                yield _Entry(
+                    member.name, member.size, partial(content.extractfile, member) if member.isfile() else None
+                )
         # gzip's checksum is compared only at the end of the stream, which tar has no need to reach.
         if content.fileobj:
             content.fileobj.read(2**20)

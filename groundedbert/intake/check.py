@@ -64,10 +64,12 @@ def check_and_store(
     served = softmax(example_logits(Predictor.load(target), examples), 1.0)
     expected = softmax(logits[:, [order.labels.index(name) for name in task.label_names]], 1.0)
     if not np.abs(served - expected).max() <= _LARGEST_DRIFT:
-        raise CheckpointError("The model answers differently in this server's reduced precision, so it cannot be served.")
+        raise CheckpointError(
+            "The model answers differently in this server's reduced precision, so it cannot be served."
+        )
     probe_scores = {"accuracy": round(order.accuracy, 4), "examples": len(examples)}
     describe(target, model.config.replace(scores=model.config.scores | {"built-in probe set": probe_scores}))
-    names = candidate.names or [f"output {index}" for index in range(len(task.labels))]
+    names = candidate.names or [f"LABEL_{index}" for index in range(len(task.labels))]
     return Report(candidate.kind, list(zip(names, order.labels, strict=True)), order.inferred, order.accuracy)
 
 
@@ -90,4 +92,6 @@ def _require_finite(model: GroundedBERT) -> None:
 def _require_trained_head(model: GroundedBERT, confidence: float) -> None:
     """transformers starts a head's bias at zero, and one step of training moves it."""
     if not model.head.bias.any() and confidence < _SURE_ENOUGH:
-        raise CheckpointError("The head is untrained: it is as it was initialised. Save the model after fine-tuning it.")
+        raise CheckpointError(
+            "The head is untrained: it is as it was initialised. Save the model after fine-tuning it."
+        )

@@ -36,7 +36,9 @@ def probe_set(task: Task) -> list[Example]:
 def find_label_order(task: Task, logits: Logits, names: Sequence[str]) -> LabelOrder:
     """The order that fits the model's `logits` for the probe set. `names`, if they say anything, must agree."""
     if not np.isfinite(logits).all():
-        raise CheckpointError("The model's outputs are NaN or infinite. Use a checkpoint from before training diverged.")
+        raise CheckpointError(
+            "The model's outputs are NaN or infinite. Use a checkpoint from before training diverged."
+        )
     expected = [task.label_names[example.label] for example in probe_set(task)]
 
     def accuracy(order: Sequence[str]) -> float:

@@ -27,7 +27,10 @@ class Packing:
     rows: Tensor
 
     @classmethod
-    def of(cls, attention_mask: Tensor) -> Self:
+    def of(cls, attention_mask: Tensor, skip_padding: bool) -> Self:
+        if not skip_padding:
+            every = torch.arange(attention_mask.numel(), device=attention_mask.device)
+            return cls(every, every.view_as(attention_mask))
         flat = attention_mask.flatten()
         return cls(flat.nonzero().squeeze(1), (flat.cumsum(0) - 1).view_as(attention_mask))
 
@@ -43,6 +46,9 @@ class Packing:
 
 
 class Encoder(nn.Module):
+    skip_padding = True
+    """Off while a CUDA graph is recorded, in which no shape may depend on the mask."""
+
     def __init__(self, transformer: PreTrainedModel) -> None:
         super().__init__()
         self.transformer = transformer
@@ -59,7 +65,7 @@ class Encoder(nn.Module):
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, *, first_only: bool
     ) -> list[Tensor]:
         """Every layer's states, embeddings first: [batch, size] for `first_only`, else [real tokens, size]."""
-        stack, packing = self.transformer.encoder, Packing.of(attention_mask)
+        stack, packing = self.transformer.encoder, Packing.of(attention_mask, self.skip_padding)
         if self.config.type_vocab_size < 2:
             token_type_ids = token_type_ids * 0
         embedded = self.transformer.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)

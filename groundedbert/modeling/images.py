@@ -26,7 +26,9 @@ class ImageEncoder(nn.Module):
                 processor = AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
             self.width = 2 * self.transformer.config.hidden_size
         except (OSError, ValueError, AttributeError) as error:
-            raise CheckpointError(f"Cannot load the image encoder, which must be a vision Transformer: {error}") from error
+            raise CheckpointError(
+                f"Cannot load the image encoder, which must be a vision Transformer: {error}"
+            ) from error
         # Squashed, not cropped: a caption may name something at the edge.
         self.prepare = v2.Compose(
             [

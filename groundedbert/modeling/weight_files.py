@@ -60,7 +60,9 @@ def read_file(file: Path) -> dict[str, Tensor]:
     except Exception as error:  # A damaged file fails in many ways.
         if isinstance(error, pickle.UnpicklingError) and "GLOBAL" in str(error):
             raise PickledModelError(file.name) from error
-        raise CheckpointError(f"{file.name} is truncated or damaged. Copy it again, with Git LFS if it is in Git.") from error
+        raise CheckpointError(
+            f"{file.name} is truncated or damaged. Copy it again, with Git LFS if it is in Git."
+        ) from error
     if not isinstance(content, dict) or not all(isinstance(value, Tensor) for value in content.values()):
         raise CheckpointError(f"{file.name} holds more than weights. Save the model with save_pretrained().")
     return content
@@ -69,7 +71,9 @@ def read_file(file: Path) -> dict[str, Tensor]:
 def require(weights: dict[str, Tensor], like: dict[str, Tensor]) -> dict[str, Tensor]:
     """The tensors with the names and shapes of `like`, so that no weight is left at its random start."""
     if missing := [name for name in like if name not in weights]:
-        raise CheckpointError(f"Weights are missing ({len(missing)}), such as {missing[0]}. Save the whole model again.")
+        raise CheckpointError(
+            f"Weights are missing ({len(missing)}), such as {missing[0]}. Save the whole model again."
+        )
     for name, expected in like.items():
         if weights[name].shape != expected.shape:
             raise CheckpointError(

@@ -28,7 +28,9 @@ def check_english(texts: Sequence[str], fields: Sequence[str]) -> None:
         words = _WORD.findall(sample)
         borrowed = not all(foreign) and len(words) <= _BORROWED_PHRASE_WORDS and not _other_script(words)
         if refused and not borrowed:
-            raise InputError(f"The {field} does not look like English, the only language we judge.", "not_english", field)
+            raise InputError(
+                f"The {field} does not look like English, the only language we judge.", "not_english", field
+            )
 
 
 def load_language_data() -> None:

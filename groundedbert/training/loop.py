@@ -103,7 +103,9 @@ def fit(
 @contextmanager
 def frozen_layers_in_autocast_precision(accelerator: Accelerator, model: nn.Module) -> Iterator[None]:
     """Autocast would convert each frozen weight again at every step, which takes much of a small batch's time."""
-    frozen = [layer.weight for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad]
+    frozen = [
+        layer.weight for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad
+    ]
     originals = [weight.data for weight in frozen]
     if accelerator.mixed_precision == "bf16":
         for weight in frozen:

@@ -39,7 +39,9 @@ class CheckpointAdmin(PageAdmin):
         if form.is_valid():
             return _watch(form.submit(request.user.get_username()))
         limit = settings.MAX_UPLOAD_BYTES
-        return self.page(request, "upload", "Add a checkpoint", form=form, limit=limit, too_large=too_large_message(limit))
+        return self.page(
+            request, "upload", "Add a checkpoint", form=form, limit=limit, too_large=too_large_message(limit)
+        )
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         checkpoint = self.viewed_object(request, object_id)

@@ -5,87 +5,144 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Change',
+            name="Change",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('when', models.DateTimeField(auto_now_add=True)),
-                ('who', models.CharField(max_length=200)),
-                ('checkpoint', models.CharField(db_index=True, max_length=60)),
-                ('what', models.CharField(max_length=300)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("when", models.DateTimeField(auto_now_add=True)),
+                ("who", models.CharField(max_length=200)),
+                ("checkpoint", models.CharField(db_index=True, max_length=60)),
+                ("what", models.CharField(max_length=300)),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='EvaluationSet',
+            name="EvaluationSet",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100, unique=True)),
-                ('task', models.CharField(choices=[('cola', 'Acceptability (cola)'), ('mnli', 'Entailment (mnli)')], max_length=20)),
-                ('examples', models.JSONField(help_text='A list of [texts, label name].')),
-                ('size', models.PositiveIntegerField(verbose_name='examples')),
-                ('added', models.DateTimeField(auto_now_add=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100, unique=True)),
+                (
+                    "task",
+                    models.CharField(
+                        choices=[("cola", "Acceptability (cola)"), ("mnli", "Entailment (mnli)")], max_length=20
+                    ),
+                ),
+                ("examples", models.JSONField(help_text="A list of [texts, label name].")),
+                ("size", models.PositiveIntegerField(verbose_name="examples")),
+                ("added", models.DateTimeField(auto_now_add=True)),
             ],
             options={
-                'ordering': ['task', 'name'],
+                "ordering": ["task", "name"],
             },
         ),
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('check', 'Check'), ('enable', 'Offer'), ('switch', 'Switch to'), ('evaluate', 'Evaluate')], max_length=20)),
-                ('checkpoint', models.CharField(max_length=60)),
-                ('arguments', models.JSONField(default=dict)),
-                ('who', models.CharField(max_length=200)),
-                ('status', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], db_index=True, default='queued', max_length=20)),
-                ('message', models.TextField(blank=True, help_text='The current step, the outcome, or the reason for failing.')),
-                ('created', models.DateTimeField(auto_now_add=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("check", "Check"),
+                            ("enable", "Offer"),
+                            ("switch", "Switch to"),
+                            ("evaluate", "Evaluate"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("checkpoint", models.CharField(max_length=60)),
+                ("arguments", models.JSONField(default=dict)),
+                ("who", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        db_index=True,
+                        default="queued",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "message",
+                    models.TextField(blank=True, help_text="The current step, the outcome, or the reason for failing."),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='Checkpoint',
+            name="Checkpoint",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.SlugField(max_length=60, unique=True)),
-                ('task', models.CharField(choices=[('cola', 'Acceptability (cola)'), ('mnli', 'Entailment (mnli)')], max_length=20)),
-                ('stored_as', models.CharField(blank=True, help_text='Its folder in the home; empty if shipped.', max_length=100)),
-                ('report', models.JSONField(default=dict, help_text='What the checks found.')),
-                ('enabled', models.BooleanField(default=False, verbose_name='offered')),
-                ('is_default', models.BooleanField(default=False, verbose_name='default')),
-                ('replaced', models.DateTimeField(help_text='When it last stopped being the default.', null=True)),
-                ('added', models.DateTimeField(auto_now_add=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.SlugField(max_length=60, unique=True)),
+                (
+                    "task",
+                    models.CharField(
+                        choices=[("cola", "Acceptability (cola)"), ("mnli", "Entailment (mnli)")], max_length=20
+                    ),
+                ),
+                (
+                    "stored_as",
+                    models.CharField(blank=True, help_text="Its folder in the home; empty if shipped.", max_length=100),
+                ),
+                ("report", models.JSONField(default=dict, help_text="What the checks found.")),
+                ("enabled", models.BooleanField(default=False, verbose_name="offered")),
+                ("is_default", models.BooleanField(default=False, verbose_name="default")),
+                ("replaced", models.DateTimeField(help_text="When it last stopped being the default.", null=True)),
+                ("added", models.DateTimeField(auto_now_add=True)),
             ],
             options={
-                'ordering': ['task', '-is_default', 'name'],
-                'constraints': [models.UniqueConstraint(condition=models.Q(('is_default', True)), fields=('task',), name='one_default_per_task'), models.CheckConstraint(condition=models.Q(('is_default', False), ('enabled', True), _connector='OR'), name='default_is_enabled')],
+                "ordering": ["task", "-is_default", "name"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("is_default", True)), fields=("task",), name="one_default_per_task"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("is_default", False), ("enabled", True), _connector="OR"),
+                        name="default_is_enabled",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Evaluation',
+            name="Evaluation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scores', models.JSONField()),
-                ('confusion', models.JSONField(help_text="Gold labels by verdicts, in the task's order.")),
-                ('latency_ms', models.FloatField()),
-                ('checkpoint', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evaluations', to='inference.checkpoint')),
-                ('evaluation_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evaluations', to='inference.evaluationset')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("scores", models.JSONField()),
+                ("confusion", models.JSONField(help_text="Gold labels by verdicts, in the task's order.")),
+                ("latency_ms", models.FloatField()),
+                (
+                    "checkpoint",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="evaluations",
+                        to="inference.checkpoint",
+                    ),
+                ),
+                (
+                    "evaluation_set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="evaluations",
+                        to="inference.evaluationset",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['checkpoint__name'],
-                'constraints': [models.UniqueConstraint(fields=('checkpoint', 'evaluation_set'), name='one_evaluation_per_set')],
+                "ordering": ["checkpoint__name"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("checkpoint", "evaluation_set"), name="one_evaluation_per_set")
+                ],
             },
         ),
     ]

@@ -11,7 +11,9 @@ from inference.pages.verdict import Verdict
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "pages/home.html", {"forms": [TaskForm(task, live_models.lineup) for task in TASKS.values()]})
+    return render(
+        request, "pages/home.html", {"forms": [TaskForm(task, live_models.lineup) for task in TASKS.values()]}
+    )
 
 
 @csrf_exempt  # It changes nothing, so visitors need no cookie.

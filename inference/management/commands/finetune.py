@@ -26,7 +26,9 @@ class Command(TrainingCommand):
         start.add_argument("--grounding", help="a grounded checkpoint, whose module and encoder are used")
         start.add_argument("--encoder", help="a hub id or a folder, for a model that is not grounded")
         method = parser.add_mutually_exclusive_group()
-        method.add_argument("--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s")
+        method.add_argument(
+            "--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s"
+        )
         method.add_argument("--full", action="store_true", help=f"train the whole encoder, at {_FULL.learning_rate}")
         parser.add_argument("--limit", type=positive_int, help="train on a random subset of this size")
         parser.add_argument("--extra", help="more examples, such as `synthesize` writes; seen once, never held out")
@@ -54,5 +56,7 @@ class Command(TrainingCommand):
         count = f"{len(data.examples):,} examples, less a held-out slice"
         if settings.limit and settings.limit < len(data.examples):
             count = f"{settings.limit:,} of {len(data.examples):,} examples"
-        stage = self.stage(options, f"Fine-tuned on {count}" + (f", and {len(data.extra):,} more." if data.extra else "."))
+        stage = self.stage(
+            options, f"Fine-tuned on {count}" + (f", and {len(data.extra):,} more." if data.extra else ".")
+        )
         self.report(finetune(data, settings, options["output"], stage), options["output"])

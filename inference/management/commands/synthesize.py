@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from groundedbert.batching import run_with_progress
 from groundedbert.data.examples import Layout, read_examples
 from groundedbert.data.sentences import read_sentences
 from groundedbert.tasks import COLA
@@ -27,7 +28,9 @@ class Command(ProjectCommand):
         pool = [sentence for source in options["sentences"] for sentence in read_sentences(source)]
         teacher = load_predictor(COLA, options["teacher"])
         sentences = synthesize(examples, pool, options["count"], options["seed"])
-        verdicts = teacher.judge([teacher.tokenizer.encode((text,), truncate=True) for text in sentences], progress=True)
+        verdicts = teacher.judge(
+            [teacher.tokenizer.encode((text,), truncate=True) for text in sentences], run_with_progress
+        )
         writer = csv.writer(self.stdout, lineterminator="\n")
         writer.writerow([*COLA.field_names, *COLA.label_names])
         for text, verdict in zip(sentences, verdicts, strict=True):
