@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchmarks.client import body_of
 from benchmarks.load import Call
 from groundedbert.tasks import Task, Texts
 from groundedbert.text.tokenizer import Tokenizer
@@ -27,7 +28,7 @@ def build_scenarios(task: Task, inputs: Sequence[Texts], tokenizer: Tokenizer) -
     def calls(group: Sequence[Texts], size: int) -> list[Call]:
         return [
             Call.of(
-                [dict(zip(task.field_names, texts, strict=True)) for texts in group[start : start + size]],
+                [body_of(task, texts) for texts in group[start : start + size]],
                 sum(len(tokenizer.encode(texts)) for texts in group[start : start + size]),
             )
             for start in range(0, len(group), size)

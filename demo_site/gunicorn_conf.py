@@ -12,6 +12,7 @@ workers = 1
 worker_class = "gthread"
 threads = 96
 keepalive = 30
+limit_request_line = 8190  # Shared links carry their input.
 # This watches the process, not a request, so a slow upload outlives it.
 timeout = int(os.environ.get("GROUNDEDBERT_WORKER_TIMEOUT", "30"))
 control_socket_disable = True

@@ -1,5 +1,6 @@
 """Safe as they stand. docs/deployment.md lists the environment variables that change them."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 
@@ -11,16 +12,22 @@ from groundedbert.paths import home
 env = environ.Env()
 env.prefix = "GROUNDEDBERT_"
 
+
+def names(variable: str) -> list[str]:
+    return [name for part in os.environ.get(env.prefix + variable, "").split(",") if (name := part.strip())]
+
+
 BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = home()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 CHECKPOINTS_DIR = HOME / "checkpoints"
+RESULTS_DIR = HOME / "results"
 UPLOADS_DIR = HOME / "uploads"
 UPLOADS_DIR.mkdir(exist_ok=True)
 
 DEBUG = env.bool("DEBUG", default=False)
 SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key(HOME)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *map(str.strip, env.list("ALLOWED_HOSTS", default=[]))]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *names("ALLOWED_HOSTS")]
 
 INSTALLED_APPS = [
     "inference",
@@ -32,6 +39,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "rest_framework",
     "rest_framework.authtoken",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "corsheaders",
     "axes",
     "django_tasks",
     "django_tasks_db",
@@ -39,6 +49,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -73,7 +84,11 @@ DATABASES = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME / "db.sqlite3",
         # Several processes share the file: readers must not block, and writers must queue instead of failing.
-        "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 20},
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+        },
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -90,7 +105,7 @@ AXES_LOCKOUT_PARAMETERS = ["ip_address"]
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_CALLABLE = "inference.error_views.locked_out"
 
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["checks", "switches"]}}
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["checks", "switches", "files"]}}
 
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -105,6 +120,16 @@ FILE_UPLOAD_TEMP_DIR = UPLOADS_DIR
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 MAX_UPLOAD_BYTES = int(env.float("MAX_UPLOAD_GB", default=8) * 2**30)
 MAX_UNPACKED_BYTES = 2 * MAX_UPLOAD_BYTES
+MAX_FILE_BYTES = 100 * 2**20
+MAX_FILE_ROWS = 1_000_000
+FILE_LIFETIME = timedelta(hours=2)
+
+API_PREFIXES = ("/api/", "/hf/", "/tei/")
+API_KEYS = names("API_KEYS")
+CORS_ALLOW_ALL_ORIGINS = "*" in names("CORS_ORIGINS")
+CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in names("CORS_ORIGINS") if origin != "*"]
+CORS_URLS_REGEX = "|".join(API_PREFIXES)
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "x-api-key"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
@@ -112,9 +137,24 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.MultiPartParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "inference.api.negotiation.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "inference.api.errors.handle_exception",
     "UNAUTHENTICATED_USER": None,
-    "URL_FORMAT_OVERRIDE": None,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "GroundedBERT",
+    "DESCRIPTION": "Is this sentence acceptable English? Does this premise entail that hypothesis?",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SORT_OPERATIONS": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}logo.svg",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "tryItOutEnabled": True},
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {name: {"type": "http", "scheme": "bearer"} for name in ("apiKey", "staffToken")}
+    },
 }
 
 LOGGING = {

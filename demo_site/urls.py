@@ -1,14 +1,20 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from inference import health
+from inference import access, health
+from inference.files import views as files
 from inference.pages import views as pages
 
 urlpatterns = [
-    path("api/v1/", include("inference.api.urls")),
+    path("", include("inference.api.urls")),
     path("", pages.home, name="home"),
     path("result/", pages.result, name="result"),
     path("result", pages.result),
+    path("zero-shot/", pages.zero_shot, name="zero-shot"),
+    path("files/", files.upload, name="files"),
+    path("files/<uuid:job_id>/", files.status, name="file"),
+    path("files/<uuid:job_id>/download/", files.download, name="download"),
+    path("unlock/", access.unlock, name="unlock"),
     re_path(r"^healthz/?$", health.healthz),
     re_path(r"^readyz/?$", health.readyz),
     path("admin/", admin.site.urls),

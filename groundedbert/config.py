@@ -75,6 +75,7 @@ class CheckpointConfig(Record):
     grounding: GroundingConfig | None = None
     adapter: bool = False
     normalize_text: bool = False
+    unrelated_is_neutral: bool = False
     temperature: Annotated[float, Field(gt=0)] = 1.0
     training: tuple[Stage, ...] = ()
     scores: Scores = {}

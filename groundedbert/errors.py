@@ -12,7 +12,7 @@ class CheckpointError(GroundedBERTError):
 class PickledModelError(CheckpointError):
     def __init__(self, file_name: str) -> None:
         super().__init__(
-            f"{file_name} is a pickle, as torch.save(model) writes. Opening one can run any code, so it was not opened. "
+            f"{file_name} is a pickle, as torch.save(model) writes. It could run any code, so it was not opened. "
             "Upload an archive of the folder that save_pretrained() writes."
         )
 

@@ -1,7 +1,7 @@
 """The one path from text to a verdict: checks, tokens, engine, calibration."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +23,14 @@ class Prediction:
     label: str
     probabilities: dict[str, float]
     truncated: bool = False
+    logits: Sequence[float] = field(default=(), repr=False)
+    """Calibrated, in the order of `probabilities`."""
+    visual: Sequence[float] = field(default=(), repr=False)
+    """The part of each logit that comes from the visual embedding."""
+
+
+Judge = Callable[[Sequence[Tokens]], list[Prediction]]
+"""`Predictor.judge`, or a batcher's."""
 
 
 def softmax(logits: Logits, temperature: float) -> NDArray[np.float64]:
@@ -83,18 +91,23 @@ class Predictor:
 
     def judge(self, inputs: Sequence[Tokens], run: Runner | None = None) -> list[Prediction]:
         labels = self.task.label_names
-        rows = softmax(self.logits(inputs, run), self.config.temperature).tolist()
+        parts = self._logit_parts(inputs, run) / self.config.temperature
+        logits = parts.sum(axis=1)
+        rows = zip(inputs, softmax(logits, 1.0).tolist(), logits.tolist(), parts[:, 1].tolist(), strict=True)
         return [
-            Prediction(labels[row.index(max(row))], dict(zip(labels, row, strict=True)), tokens.truncated)
-            for row, tokens in zip(rows, inputs, strict=True)
+            Prediction(labels[row.index(max(row))], dict(zip(labels, row, strict=True)), tokens.truncated, *scores)
+            for tokens, row, *scores in rows
         ]
 
     def logits(self, inputs: Sequence[Tokens], run: Runner | None = None) -> Logits:
         """Uncalibrated logits, in the order of the task's labels. By default the work takes the whole device."""
-        logits = np.empty((len(inputs), len(self._columns)), np.float32)
+        return self._logit_parts(inputs, run).sum(axis=1)
+
+    def _logit_parts(self, inputs: Sequence[Tokens], run: Runner | None) -> Logits:
+        logits = np.empty((len(inputs), 2, len(self._columns)), np.float32)
         groups = list(group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens))
         batches = (self.tokenizer.pad([inputs[index] for index in group]) for group in groups)
         run = run or (run_alone if len(groups) == 1 or self.engine.lanes == 1 else run_in_lanes)
         for group, result in zip(groups, run(self.engine, batches), strict=True):
             logits[group] = result
-        return logits[:, self._columns]
+        return logits[..., self._columns]

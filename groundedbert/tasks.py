@@ -61,7 +61,7 @@ COLA = Task(
     name="cola",
     title="Acceptability",
     question="Is this sentence acceptable English?",
-    fields=(Field("sentence", ("text",), "One English sentence"),),
+    fields=(Field("sentence", ("text",), "An English sentence, or a paragraph"),),
     labels=(
         Label("acceptable", ("grammatical", "correct", "valid"), "This sentence is {}acceptable English."),
         Label(

@@ -1,4 +1,4 @@
-"""Errors that arise outside a view: JSON under /api/, a page elsewhere."""
+"""Errors that arise outside a view: JSON on API routes, a page elsewhere."""
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
@@ -32,14 +32,21 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _error(request, 404, "not_found", "There is nothing at this address.")
+    return _error(request, 404, "not_found", "There is nothing at this address, or it has expired.")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     return _error(request, 500, "server_error", "Something went wrong on the server. Its log has the cause.")
 
 
+def error_body(request: HttpRequest, status: int, **body: object) -> dict[str, object]:
+    """Clients of Text Embeddings Inference also expect one of its own names for the kind of error."""
+    if request.path_info.startswith("/tei/"):
+        body["error_type"] = "Validation" if status < 500 else "Unhealthy" if status == 503 else "Backend"
+    return body
+
+
 def _error(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
-    if request.path_info.startswith("/api/"):
-        return JsonResponse({"error": message, "code": code}, status=status)
+    if request.path_info.startswith(settings.API_PREFIXES):
+        return JsonResponse(error_body(request, status, error=message, code=code), status=status)
     return render(request, "pages/error.html", {"status": status, "message": message}, status=status)

@@ -1,22 +1,19 @@
-"""Work that is too slow for a request: how it is queued, run, and given up after a crash."""
+"""Admins' work on checkpoints that is too slow for a request."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django_tasks import task
 
 from groundedbert.data.examples import Example, one_hot
-from groundedbert.errors import DataError, GroundedBERTError
+from groundedbert.errors import DataError
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import TASKS
-from inference import registry, storage
+from inference import registry
 from inference.models import Evaluation, EvaluationSet, Job
-
-logger = logging.getLogger(__name__)
+from inference.work import perform
 
 # Each queue has its own process, so that a roll-back never waits behind a long check.
 QUEUES = {"checks": (Job.Kind.CHECK, Job.Kind.EVALUATE), "switches": (Job.Kind.ENABLE, Job.Kind.SWITCH)}
@@ -32,37 +29,13 @@ def submit(kind: Job.Kind, checkpoint: str, who: str, **arguments: Any) -> Job:
 
 @task(queue_name="checks")
 def run(job_id: int) -> None:
-    if not Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(status=Job.Status.RUNNING):
-        return  # It was given up.
-    job = Job.objects.get(pk=job_id)
-    try:
-        _finish(job, Job.Status.DONE, _WORK[job.kind](job))
-    except GroundedBERTError as error:
-        _finish(job, Job.Status.FAILED, str(error))
-    except Exception as error:
-        logger.exception("The job %r failed.", str(job))
-        _finish(job, Job.Status.FAILED, f"It failed on the server: {error}")
-
-
-def give_up(jobs: QuerySet[Job], reason: str) -> None:
-    for job in jobs:
-        _finish(job, Job.Status.FAILED, f"{reason} Start it again.")
-    storage.sweep()
-
-
-def _finish(job: Job, status: Job.Status, message: str) -> None:
-    if upload := job.arguments.get("upload"):
-        storage.upload_path(upload).unlink(missing_ok=True)
-    Job.objects.filter(pk=job.pk).update(status=status, message=message)
+    perform(Job.objects.filter(pk=job_id), lambda job: _WORK[job.kind](job))
 
 
 def _check(job: Job) -> str:
-    def announce(step: str) -> None:
-        Job.objects.filter(pk=job.pk).update(message=step)
-
     arguments = job.arguments
-    source = storage.upload_path(arguments["upload"]) if arguments.get("upload") else arguments["hub_id"]
-    registry.add(source, job.checkpoint, TASKS[arguments["task"]], arguments["labels"], job.who, announce)
+    source, task = job.upload or arguments["hub_id"], TASKS[arguments["task"]]
+    registry.add(source, job.checkpoint, task, arguments["labels"], job.who, lambda step: job.update(message=step))
     if arguments["default"]:
         registry.make_default(job.checkpoint, job.who, keep_previous=True)
     return f"{job.checkpoint} passed its checks and is {'the default' if arguments['default'] else 'offered'}."

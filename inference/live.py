@@ -5,14 +5,17 @@ import gc
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from django.db import DatabaseError, connection
 
 from groundedbert.batcher import Batcher
 from groundedbert.errors import GroundedBERTError, InputError
-from groundedbert.predictor import Predictor
+from groundedbert.explanation import Explanation, explain
+from groundedbert.predictor import Prediction, Predictor
 from groundedbert.tasks import Task
 from inference.models import Checkpoint
 
@@ -36,6 +39,9 @@ class LiveModel:
     @property
     def title(self) -> str:
         return self.name if self.predictor.config.grounding else f"{self.name} (not grounded)"
+
+    def explain(self, texts: Sequence[Any], verdict: Prediction) -> Explanation:
+        return explain(self.predictor, self.batcher.judge, texts, verdict)
 
 
 @dataclass(frozen=True)

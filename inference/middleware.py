@@ -2,7 +2,9 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
+from inference.access import has_key
 from inference.error_views import too_large
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -14,14 +16,16 @@ def declared_length(request: HttpRequest) -> int:
 
 
 def limit_body(get_response: Handler) -> Handler:
-    """Only staff may send a large body. Django's own limit leaves files out, and would store anyone's on disk."""
+    """Only uploads may have a large body. Django's own limit leaves files out, and would store anyone's on disk."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length, limit = declared_length(request), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # API views set their own limits, after they have seen the token.
-        if length > limit and not request.path_info.startswith("/api/"):
+        if length > limit and not request.path_info.startswith(settings.API_PREFIXES):
             if request.user.is_staff and request.path_info.startswith("/admin/"):
                 limit = settings.MAX_UPLOAD_BYTES
+            elif request.path_info == reverse("files") and has_key(request):
+                limit = settings.MAX_FILE_BYTES
             if length > limit:
                 return too_large(request, limit)
         return get_response(request)

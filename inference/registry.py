@@ -58,7 +58,7 @@ def check_labels(labels: Sequence[str], task: Task) -> None:
 
 
 def add(
-    source: Path | str, name: str, task: Task, labels: Sequence[str], who: str, announce: Callable[[str], None]
+    source: Path | str, name: str, task: Task, labels: Sequence[str], who: str, announce: Callable[[str], object]
 ) -> Checkpoint:
     """Checks an archive, a folder or a hub id, and offers it. A refusal leaves nothing behind."""
     check_name(name)

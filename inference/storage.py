@@ -27,10 +27,6 @@ def keep_upload(upload: UploadedFile) -> str:
     return FileSystemStorage(settings.UPLOADS_DIR).save(uuid.uuid4().hex, upload)
 
 
-def upload_path(name: str) -> Path:
-    return settings.UPLOADS_DIR / name
-
-
 def clear_uploads() -> None:
     for file in settings.UPLOADS_DIR.iterdir():
         file.unlink()

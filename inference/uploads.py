@@ -13,7 +13,7 @@ from inference import jobs, registry, storage
 from inference.models import TASK_CHOICES, Job
 
 
-class LabelsField(forms.Field):
+class NamesField(forms.Field):
     """Names separated by commas, or a JSON list of them."""
 
     def to_python(self, value: Any) -> list[str]:
@@ -28,7 +28,7 @@ class UploadForm(forms.Form):
     hub_id = forms.CharField(
         required=False, max_length=200, help_text="Instead of a file: a Hugging Face id, such as owner/model."
     )
-    labels = LabelsField(
+    labels = NamesField(
         required=False, help_text="Optional: the outputs in order, such as contradiction,neutral,entailment."
     )
 

@@ -21,11 +21,14 @@ from django.db import DatabaseError, connections
 from filelock import FileLock, Timeout
 
 from inference import jobs, storage
-from inference.models import Job
+from inference.files import jobs as file_jobs
+from inference.models import FileJob, Job
+from inference.work import give_up
 
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
+_EXPIRY_SECONDS = 30
 # Jobs yield the processor to visitors.
 _NICENESS = 10
 
@@ -34,7 +37,7 @@ _NICENESS = 10
 def running_worker() -> Iterator[None]:
     """Runs the worker beside this process. It ends with this process, however that ends."""
     with suppress(Timeout), _lock(timeout=1):  # If another server shares this home, the jobs are its own.
-        jobs.give_up(Job.unfinished(), "The server stopped before it was done.")
+        give_up([*Job.unfinished(), *FileJob.unfinished()], "The server stopped before it was done.")
         storage.clear_uploads()
     connections.close_all()  # A connection must not cross a fork.
     command = [sys.executable, "-P", "-m", "demo_site.cli", "worker", "--parent", str(os.getpid())]
@@ -53,14 +56,17 @@ def supervise(parent: int) -> None:
         os.setsid()
     os.nice(_NICENESS)
     children: dict[str, BaseProcess] = {}
-    lock = _lock(timeout=_POLL_SECONDS)
+    lock, next_expiry = _lock(timeout=_POLL_SECONDS), 0.0
     while os.getppid() == parent:
         try:
             if not lock.is_locked:
                 lock.acquire()
-            for queue in jobs.QUEUES:
+            for queue in (*jobs.QUEUES, file_jobs.QUEUE):
                 if queue not in children or not children[queue].is_alive():
                     children[queue] = _start_child(queue)
+            if time.monotonic() > next_expiry:
+                file_jobs.discard_expired()
+                next_expiry = time.monotonic() + _EXPIRY_SECONDS
         except Timeout:
             continue
         except DatabaseError as error:
@@ -74,8 +80,8 @@ def _lock(timeout: float) -> FileLock:
 
 
 def _start_child(queue: str) -> BaseProcess:
-    stranded = Job.objects.filter(kind__in=jobs.QUEUES[queue], status=Job.Status.RUNNING)
-    jobs.give_up(stranded, "Its process was killed, perhaps for lack of memory.")
+    work = FileJob.objects.all() if queue == file_jobs.QUEUE else Job.objects.filter(kind__in=jobs.QUEUES[queue])
+    give_up(work.filter(status=Job.Status.RUNNING), "Its process was killed, perhaps for lack of memory.")
     connections.close_all()
     child = multiprocessing.get_context("fork").Process(target=_run_one_job, args=[queue, os.getpid()])
     child.start()

@@ -7,3 +7,27 @@ document.addEventListener("keydown", (event) => {
   if (empty) empty.focus();
   else form.requestSubmit();
 });
+
+// The link to a result becomes a button that copies it.
+const share = document.getElementById("share");
+if (share && navigator.clipboard) {
+  share.textContent = "Copy a link to this result";
+  share.addEventListener("click", (event) => {
+    event.preventDefault();
+    navigator.clipboard.writeText(share.href).then(
+      () => (share.textContent = "Copied"),
+      () => location.assign(share.href),
+    );
+  });
+}
+
+// A file's progress is fetched anew until it is finished.
+async function refresh() {
+  const response = await fetch(location.href).catch(() => null);
+  if (response?.status === 404) return location.reload();
+  const page = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html");
+  if (page && !page.querySelector("[data-refresh]")) return location.reload();
+  if (page) document.querySelectorAll("#job > p").forEach((old, at) => old.replaceWith(page.querySelectorAll("#job > p")[at].cloneNode(true)));
+  setTimeout(refresh, 500);
+}
+if (document.querySelector("[data-refresh]")) setTimeout(refresh, 500);

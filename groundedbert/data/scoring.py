@@ -1,58 +1,93 @@
-"""A table with a verdict added to each row, as CSV."""
+"""A table with a verdict added to each row, in constant memory."""
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from tqdm import tqdm
-
-from groundedbert.data.tables import Row, Table
-from groundedbert.errors import InputError
+from groundedbert.data.examples import label_column_names, parse_label
+from groundedbert.data.sources import TaskTable
+from groundedbert.data.table import Row
+from groundedbert.errors import DataError, InputError
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import name_key
 from groundedbert.text.tokenizer import Tokens
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
+_HARMLESS = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*|-+")
 
 
-def write_scored(output: Any, predictor: Predictor, table: Table, columns: Sequence[int], truncate: bool) -> int:
-    """Writes every row, in order. Returns how many have an error instead of a verdict."""
-    added = ["label", *predictor.task.label_names, *["truncated"] * truncate, "error"]
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow([*(_as_text(_rename(name, added)) for name in table.columns), *added])
-    failed = 0
-    with tqdm(total=len(table.rows), desc="Scoring", leave=False, disable=None) as progress:
-        for start in range(0, len(table.rows), _ROWS_AT_ONCE):
-            rows = table.rows[start : start + _ROWS_AT_ONCE]
-            encoded = [_encode(predictor, row, columns, truncate) for row in rows]
-            verdicts = iter(predictor.judge([item for item in encoded if isinstance(item, Tokens)]))
+@dataclass
+class Tally:
+    confusion: list[list[int]]
+    """Gold labels by verdicts, in the task's order."""
+    rows: int = 0
+    failed: int = 0
+    label_problem: str = ""
+    """Why the first gold label that could not be read was left out of `confusion`."""
+
+
+class Scorer:
+    def __init__(self, predictor: Predictor, inputs: TaskTable, truncate: bool) -> None:
+        self._predictor, self._inputs, self._truncate = predictor, inputs, truncate
+        self._labels = inputs.task.label_names
+        self._gold = inputs.table.find(label_column_names(inputs))
+        self.tally = Tally([[0] * len(self._labels) for _ in self._labels])
+
+    def rows(self, progress: Callable[[int], object]) -> Iterator[list[str]]:
+        """The header, then every row in order, with its verdict or its error. `progress` gets the count so far."""
+        added = ["label", *self._labels, *["truncated"] * self._truncate, "error"]
+        yield [*(f"input_{name}" if name_key(name) in added else name for name in self._inputs.table.columns), *added]
+        remaining = self._inputs.table.rows()
+        while rows := list(islice(remaining, _ROWS_AT_ONCE)):
+            encoded = [self._encode(row) for row in rows]
+            verdicts = iter(self._predictor.judge([item for item in encoded if isinstance(item, Tokens)]))
             for row, item in zip(rows, encoded, strict=True):
-                if isinstance(item, Tokens):
-                    verdict = next(verdicts)
-                    probabilities = (f"{probability:.6f}" for probability in verdict.probabilities.values())
-                    result = [verdict.label, *probabilities, *[str(verdict.truncated).lower()] * truncate, ""]
-                else:
-                    result, failed = [*[""] * (len(added) - 1), item], failed + 1
-                writer.writerow([*map(_as_text, row.cells), *result])
-            progress.update(len(rows))
-    return failed
+                if isinstance(item, str):
+                    self.tally.failed += 1
+                    yield [*row.cells, *[""] * (len(added) - 1), item]
+                    continue
+                verdict = next(verdicts)
+                self._count(row, verdict.label)
+                chances = (f"{chance:.6f}" for chance in verdict.probabilities.values())
+                yield [*row.cells, verdict.label, *chances, *[str(verdict.truncated).lower()] * self._truncate, ""]
+            self.tally.rows += len(rows)
+            progress(self.tally.rows)
+
+    def _encode(self, row: Row) -> Tokens | str:
+        try:
+            return row.error or self._predictor.encode(self._inputs.texts(row), self._truncate)
+        except InputError as error:
+            return str(error)
+
+    def _count(self, row: Row, verdict: str) -> None:
+        if self._gold is None or not row.cells[self._gold].strip():
+            return
+        try:
+            if gold := parse_label(row.cells[self._gold], self._inputs):
+                self.tally.confusion[self._labels.index(gold)][self._labels.index(verdict)] += 1
+        except DataError as error:
+            self.tally.label_problem = self.tally.label_problem or f"Line {row.line}: {error}"
 
 
-def _encode(predictor: Predictor, row: Row, columns: Sequence[int], truncate: bool) -> Tokens | str:
-    try:
-        return row.error or predictor.encode([row.cells[index] for index in columns], truncate)
-    except InputError as error:
-        return str(error)
+def count_rows(inputs: TaskTable, most: int | None = None) -> int:
+    """Also finds a fault in the file's format before any work is done."""
+    count = sum(1 for _ in islice(inputs.table.rows(), most and most + 1))
+    if most and count > most:
+        raise DataError(f"{inputs.table.name} has more than the limit of {most:,} rows. Split it.")
+    if not count:
+        raise DataError(f"{inputs.table.name} has a header but no rows.")
+    return count
 
 
-def _rename(column: str, added: list[str]) -> str:
-    return f"input_{column}" if name_key(column) in added else column
+def write_csv(output: Any, rows: Iterable[Sequence[str]]) -> None:
+    csv.writer(output, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula. A leading apostrophe keeps it text."""
     cell = cell.encode(errors="backslashreplace").decode()  # JSON can spell a lone surrogate, and UTF-8 cannot.
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell

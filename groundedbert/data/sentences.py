@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from groundedbert.data.captions import read_photos
-from groundedbert.data.files import DataFile
-from groundedbert.data.tables import read_table
+from groundedbert.data.sources import read_table
 
 _COLUMNS = ("sentence", "text", "premise", "hypothesis", "sentence1", "sentence2")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?]|'s\b|n't\b)")
@@ -17,7 +16,7 @@ def read_sentences(source: Path) -> list[str]:
         captions = (caption for photo in read_photos(source, "train") for caption in photo.captions)
         sentences = [_SPACE_BEFORE_MARK.sub("", caption) for caption in captions]
     else:
-        table = read_table(DataFile.at(source), [_COLUMNS])
+        table = read_table(source, [_COLUMNS])
         columns = {table.require(_COLUMNS), *(table.find([name]) for name in _COLUMNS)}
-        sentences = [cell for row in table.rows for index, cell in enumerate(row.cells) if index in columns]
+        sentences = [cell for row in table.rows() for index, cell in enumerate(row.cells) if index in columns]
     return list(dict.fromkeys(filter(None, map(str.strip, sentences))))

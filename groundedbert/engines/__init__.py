@@ -20,4 +20,4 @@ class Engine(Protocol):
     """The padded size past which a batch gains no more speed."""
 
     def __call__(self, batch: Batch, alone: bool) -> Logits:
-        """Safe to call from any thread. A batch that is `alone` may use every lane's hardware."""
+        """Textual and visual logits [batch, 2, labels]. Any thread may call; `alone` grants it every lane."""

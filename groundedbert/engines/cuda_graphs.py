@@ -61,12 +61,12 @@ def _record(model: GroundedBERT, shape: tuple[int, int], record: Recorder) -> _G
     inputs = torch.ones(3, *shape, dtype=torch.long, device=model.pooler.weight.device)
     model.encoder.skip_padding = False
     try:
-        replay = record(lambda: model(*inputs))
+        replay = record(lambda: model.logit_parts(*inputs))
     finally:
         model.encoder.skip_padding = True
     inputs[0].random_(5, model.encoder.config.vocab_size)
     inputs[1, :, shape[1] // 2 :] = 0
-    if not torch.allclose(replay(), model(*inputs), atol=0.05):
+    if not torch.allclose(replay(), model.logit_parts(*inputs), atol=0.05):
         raise RuntimeError(f"a graph of shape {shape} gives other logits than a plain run")
     return _Graph(inputs, replay)
 

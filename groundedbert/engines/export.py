@@ -22,6 +22,7 @@ from groundedbert.text.tokenizer import Batch
 
 def export(checkpoint: Path, target: Path) -> None:
     model = GroundedBERT.from_pretrained(checkpoint).freeze()
+    model.forward = model.logit_parts  # type: ignore[method-assign]
     tokenizer = model.tokenizer
     example = tokenizer.pad([tokenizer.encode((text,)) for text in ("a b c", "a")])
     with torch.no_grad(), quiet_transformers(), warnings.catch_warnings(action="ignore"):

@@ -44,7 +44,9 @@ def _cache_of(checkpoint: Path) -> Path:
 def _version(checkpoint: Path) -> str:
     weights = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in checkpoint.rglob("*.safetensors")]
     code = [file.read_bytes() for pattern in _DEFINITION for file in sorted(_PACKAGE.glob(pattern))]
-    config = CheckpointConfig.read(checkpoint).model_dump_json(exclude={"scores", "training", "temperature", "labels"})
+    config = CheckpointConfig.read(checkpoint).model_dump_json(
+        include={"encoder", "grounding", "adapter", "normalize_text"}
+    )
     return _digest(repr((sorted(weights), config, code, version("openvino"))).encode())
 
 

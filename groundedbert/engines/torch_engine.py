@@ -1,14 +1,20 @@
 """Runs the model in torch, on the device and in the precision of its weights."""
 
+from __future__ import annotations
+
 import threading
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from groundedbert.engines import Logits
 from groundedbert.engines.cuda_graphs import CudaGraphs
 from groundedbert.text.tokenizer import Batch
+
+if TYPE_CHECKING:
+    from groundedbert.modeling.model import GroundedBERT
 
 
 def as_tensors(batch: Batch, device: torch.device | str) -> tuple[Tensor, ...]:
@@ -19,7 +25,7 @@ class TorchEngine:
     name = "torch"
     lanes = 1
 
-    def __init__(self, model: nn.Module, graphs: CudaGraphs | None = None) -> None:
+    def __init__(self, model: GroundedBERT, graphs: CudaGraphs | None = None) -> None:
         self._model, self._graphs, self._lock = model.eval(), graphs, threading.Lock()
         weight = next(model.parameters())
         self.device = str(weight.device)
@@ -37,7 +43,7 @@ class TorchEngine:
         try:
             logits = self._graphs.replay(batch) if self._graphs else None
             if logits is None:
-                logits = self._model(*as_tensors(batch, self.device))
+                logits = self._model.logit_parts(*as_tensors(batch, self.device))
             return logits.float().cpu().numpy()
         except torch.OutOfMemoryError:
             if count == 1:

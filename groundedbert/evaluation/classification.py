@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import accuracy_score, matthews_corrcoef
+from sklearn.metrics import confusion_matrix
 
 from groundedbert.batching import run_with_progress
 from groundedbert.data.examples import Example
 from groundedbert.engines import Logits
+from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.predictor import Predictor, softmax
 from groundedbert.tasks import Task
 
-_METRICS = {"mcc": matthews_corrcoef, "accuracy": accuracy_score}
 _CALIBRATION_BINS = 15
 
 
@@ -28,10 +28,13 @@ def evaluate(predictor: Predictor, examples: Sequence[Example]) -> dict[str, flo
 
 
 def score(task: Task, probabilities: NDArray[np.float64], labels: Sequence[int]) -> dict[str, float]:
-    predicted = probabilities.argmax(axis=1)
-    scores = {name: _METRICS[name](labels, predicted) for name in (task.metric, "accuracy")}
-    scores["ece"] = expected_calibration_error(probabilities.max(axis=1), predicted == np.asarray(labels))
-    return {name: round(float(value), 4) for name, value in scores.items()} | {"examples": len(labels)}
+    error = expected_calibration_error(probabilities.max(axis=1), probabilities.argmax(axis=1) == np.asarray(labels))
+    return confusion_scores(task, confusion(probabilities, labels)) | {"ece": round(error, 4), "examples": len(labels)}
+
+
+def confusion(probabilities: NDArray[np.float64], labels: Sequence[int]) -> list[list[int]]:
+    """A row for each gold label and a column for each verdict, in the task's order."""
+    return confusion_matrix(labels, probabilities.argmax(axis=1), labels=range(probabilities.shape[1])).tolist()
 
 
 def expected_calibration_error(confidence: NDArray[np.float64], correct: NDArray[np.bool_]) -> float:

@@ -5,10 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sklearn.metrics import confusion_matrix
-
 from groundedbert.data.examples import Example
-from groundedbert.evaluation.classification import example_logits, score
+from groundedbert.evaluation.classification import confusion, example_logits, score
 from groundedbert.predictor import Predictor, softmax
 
 _TIMED_EXAMPLES = 50
@@ -18,7 +16,6 @@ _TIMED_EXAMPLES = 50
 class Measurement:
     scores: dict[str, float]
     confusion: list[list[int]]
-    """A row for each gold label and a column for each verdict, in the task's order."""
     latency_ms: float
     """The median, for one input at a time."""
 
@@ -26,12 +23,13 @@ class Measurement:
 def measure(predictor: Predictor, examples: Sequence[Example]) -> Measurement:
     probabilities = softmax(example_logits(predictor, examples), predictor.config.temperature)
     labels = [example.label for example in examples]
-    confusion = confusion_matrix(labels, probabilities.argmax(axis=1), labels=range(len(predictor.task.labels)))
     seconds = []
     for example in examples[:: max(1, len(examples) // _TIMED_EXAMPLES)]:
         start = time.perf_counter()
         predictor.judge([predictor.tokenizer.encode(example.texts, truncate=True)])
         seconds.append(time.perf_counter() - start)
     return Measurement(
-        score(predictor.task, probabilities, labels), confusion.tolist(), 1000 * statistics.median(seconds)
+        score(predictor.task, probabilities, labels),
+        confusion(probabilities, labels),
+        1000 * statistics.median(seconds),
     )

@@ -40,7 +40,7 @@ def check_and_store(
     scratch: Path,
     target: Path,
     unpacked_limit: int,
-    announce: Callable[[str], None],
+    announce: Callable[[str], object],
 ) -> Report:
     """Writes `source` (an archive, a folder or a hub id) to `target` in our format, or raises the reason not to."""
     announce("Unpacking" if isinstance(source, Path) else "Downloading")

@@ -79,10 +79,10 @@ def _merge_adapter(folder: Path) -> Pretrained:
 
     # The adapter's names are those of transformers' classifier, so it is attached to a module of that shape.
     classifier = nn.ModuleDict({prefix: transformer})
-    pooler_name = f"{prefix}.{family.pooler}" if config.model_type == "bert" else family.pooler
+    owner = transformer if config.model_type == "bert" else classifier
     lora = {name: weight for name, weight in stored.items() if "lora_" in name}
-    if pooler and any(name.startswith(f"{_PEFT_PREFIX}{pooler_name}.") for name in lora):
-        classifier.set_submodule(pooler_name.removesuffix(".dense"), nn.ModuleDict({"dense": pooler}))
+    if pooler and any(f".{family.pooler}.lora_" in name for name in lora):
+        owner.add_module(family.pooler.removesuffix(".dense"), nn.ModuleDict({"dense": pooler}))
     attach_adapter(classifier, folder, lora).merge_and_unload()
     transformer.pooler = None
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers.activations import ACT2FN
 
 from groundedbert.config import CheckpointConfig, find_checkpoint
@@ -36,6 +37,16 @@ class GroundedBERT(nn.Module):
         """Uncalibrated logits [batch, labels], in the order of `config.labels`."""
         self.config.require_task()
         return self.head(self.dropout(self.sentence_representation(input_ids, attention_mask, token_type_ids)))
+
+    def logit_parts(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
+        """[batch, 2, labels]. The head is linear, so each logit is the sum of a textual part and a visual one."""
+        joined, width = (
+            self.sentence_representation(input_ids, attention_mask, token_type_ids),
+            self.pooler.out_features,
+        )
+        textual = functional.linear(joined[:, :width], self.head.weight[:, :width], self.head.bias)
+        visual = functional.linear(joined[:, width:], self.head.weight[:, width:]) if self.grounding else textual * 0
+        return torch.stack([textual, visual], dim=1)
 
     def sentence_representation(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
         """Pooled output ‖ visual embedding at [CLS]: [batch, hidden size + d]."""

@@ -10,21 +10,22 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
-def check_text(text: object, field: str) -> str:
+def check_text(text: object, field: str, called: str | None = None) -> str:
+    called = called or field
     if text is None:
-        raise InputError(f"The {field} is missing.", "required", field)
+        raise InputError(f"The {called} is missing.", "required", field)
     if not isinstance(text, str):
-        raise InputError(f"The {field} must be a string.", "wrong_type", field)
+        raise InputError(f"The {called} must be a string.", "wrong_type", field)
     if len(text) > MAX_CHARACTERS:
-        message = f"The {field} is {len(text):,} characters long, and the limit is {MAX_CHARACTERS:,}."
+        message = f"The {called} is {len(text):,} characters long, and the limit is {MAX_CHARACTERS:,}."
         raise InputError(message, "too_long", field)
     if "\0" in text:
-        raise InputError(f"The {field} contains a NUL character. Remove it.", "invalid_character", field)
+        raise InputError(f"The {called} contains a NUL character. Remove it.", "invalid_character", field)
     if _SURROGATE.search(text):
-        message = f"The {field} contains a lone surrogate, which is half of a character. Remove it."
+        message = f"The {called} contains a lone surrogate, which is half of a character. Remove it."
         raise InputError(message, "invalid_character", field)
     if not text.strip():
-        raise InputError(f"The {field} is empty.", "blank", field)
+        raise InputError(f"The {called} is empty.", "blank", field)
     if not _LETTER_OR_DIGIT.search(text):
-        raise InputError(f"The {field} has no words.", "blank", field)
+        raise InputError(f"The {called} has no words.", "blank", field)
     return text

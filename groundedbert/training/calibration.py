@@ -5,18 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from groundedbert.data.examples import Example
 from groundedbert.engines import Logits
 from groundedbert.predictor import softmax
 
 _FEWEST_EXAMPLES = 50
 
 
-def fit_temperature(logits: Logits, labels: Sequence[int]) -> float:
-    """The temperature that makes held-out labels most likely, or 1 if they are too few to tell."""
-    if len(labels) < _FEWEST_EXAMPLES:
+def fit_temperature(logits: Logits, examples: Sequence[Example]) -> float:
+    """The temperature that makes the examples' labels most likely, or 1 if they are too few to tell.
+
+    Where a target ties between labels, any of them is right.
+    """
+    if len(examples) < _FEWEST_EXAMPLES:
         return 1.0
+    targets = np.array([example.target for example in examples])
+    right = targets == targets.max(axis=1, keepdims=True)
 
     def loss(temperature: float) -> float:
-        return float(-np.log(softmax(logits, temperature)[np.arange(len(labels)), labels] + 1e-12).mean())
+        return float(-np.log((softmax(logits, temperature) * right).sum(axis=1) + 1e-12).mean())
 
     return round(float(minimize_scalar(loss, bounds=(0.5, 10), method="bounded").x), 4)

@@ -83,7 +83,7 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
     if held_out:
         with accelerator.autocast():
             logits, labels = example_logits(model.predictor(), held_out), [example.label for example in held_out]
-        temperature = fit_temperature(logits, labels)
+        temperature = fit_temperature(logits, held_out)
         scores = {"held-out slice of train": score(task, softmax(logits, temperature), labels)}
         model.config = model.config.replace(temperature=temperature, scores=scores)
     model.save_pretrained(output, half=settings.rank is not None)
@@ -104,16 +104,15 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     else:
         raise CheckpointError("Name a grounded checkpoint or an encoder to start from.")
     lora = settings.rank is not None
-    # A fine-tuned checkpoint lends its module alone, so its own fine-tuning is not part of this history.
-    history = base.training[:-1] if base.task else base.training
     config = base.replace(
         task=task.name,
         labels=task.label_names,
         encoder=base.encoder if lora else None,
         adapter=lora,
         normalize_text=True,
+        unrelated_is_neutral=task.unrelated_label is not None,
         temperature=1.0,
-        training=(*history, stage),
+        training=(*base.training[:1], stage),  # A checkpoint lends its module, which is its first stage.
         scores={},
     )
     model = GroundedBERT(config, pretrained)

@@ -51,7 +51,10 @@ class CheckpointAdmin(PageAdmin):
         task, lineup = TASKS[checkpoint.task], live_models.lineup
         trying = request.method == "POST"
         form = TaskForm(task, lineup, {**request.POST.dict(), "model": checkpoint.name} if trying else None)
-        answer = form.judge() if trying else None
+        verdict = None
+        if trying:
+            with form.showing_refusals():
+                verdict = Verdict.of(task, form.judge(form.chosen_model()))
         return self.page(
             request,
             "detail",
@@ -62,7 +65,7 @@ class CheckpointAdmin(PageAdmin):
             previous=Checkpoint.previous_default(task.name),
             is_loaded=checkpoint.name in lineup.models,
             form=form,
-            verdict=answer and Verdict.of(task, answer[1]),
+            verdict=verdict,
             changes=Change.objects.filter(checkpoint=checkpoint.name)[:20],
             may_change=self.has_change_permission(request),
             may_delete=self.has_delete_permission(request, checkpoint),

@@ -7,21 +7,24 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from groundedbert.data.examples import Layout, read_examples
+from groundedbert.data.examples import read_examples
 from groundedbert.data.files import DataFile
+from groundedbert.data.sources import Layout
 from groundedbert.errors import DataError
 from groundedbert.tasks import TASKS
 from inference import jobs
 from inference.admin.base import PageAdmin, require
 from inference.models import Checkpoint, EvaluationSet, Job
-from inference.uploads import LabelsField
+from inference.uploads import NamesField
 
 _LARGEST_FILE = 32 * 2**20
 
 
 class EvaluationSetForm(forms.ModelForm):
-    file = forms.FileField(help_text=f"GLUE, CSV, TSV or JSONL with a label column, up to {_LARGEST_FILE // 2**20} MB.")
-    labels = LabelsField(required=False, help_text="Only if the labels are numbers: what 0, 1, … mean.")
+    file = forms.FileField(
+        help_text=f"GLUE, CSV, TSV, XLSX or JSONL with a label column, up to {_LARGEST_FILE // 2**20} MB."
+    )
+    labels = NamesField(required=False, help_text="Only if the labels are numbers: what 0, 1, … mean.")
 
     class Meta:
         model = EvaluationSet
@@ -67,7 +70,6 @@ class EvaluationSetAdmin(PageAdmin):
             "compare",
             f"Compare on {data}",
             data=data,
-            labels=TASKS[data.task].label_names,
             checkpoints=checkpoints,
             pending=[job for job in latest if not job.is_finished],
             failed=[job for job in latest if job.status == Job.Status.FAILED],

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.conf import settings
+from drf_spectacular.utils import extend_schema
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
@@ -9,8 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from groundedbert.errors import InputError
+from inference.api import schemas
 from inference.api.errors import ApiError
-from inference.api.parsing import check_length, declared_length, media_type, read_json
+from inference.api.parsing import check_length, declared_length, media_type, read_object
 from inference.models import Checkpoint, Job
 from inference.uploads import UploadForm
 
@@ -40,6 +42,7 @@ class ApiUploadForm(UploadForm):
     )
 
 
+@extend_schema(**schemas.UPLOAD)
 class Upload(StaffView):
     def post(self, request: Request) -> Response:
         if media_type(request) == "multipart/form-data":
@@ -47,10 +50,8 @@ class Upload(StaffView):
                 raise ApiError(411, "length_required", "An upload needs a Content-Length header.")
             check_length(request, settings.MAX_UPLOAD_BYTES)
             form = ApiUploadForm(request.data, request.FILES)
-        elif isinstance(body := read_json(request), dict):
-            form = ApiUploadForm(body)
         else:
-            raise InputError("The body must be a JSON object with name, task and hub_id.", "wrong_type")
+            form = ApiUploadForm(read_object(request))
         for field, messages in form.errors.items():
             raise InputError(f"{field}: {messages[0]}", "invalid", field)
         default = form.cleaned_data["default"]
@@ -60,6 +61,7 @@ class Upload(StaffView):
         return Response(_describe(job), status=202, headers={"Location": _url(job)})
 
 
+@extend_schema(**schemas.JOB)
 class JobStatus(StaffView):
     def get(self, request: Request, job_id: str) -> Response:
         job = Job.objects.filter(pk=job_id).first()

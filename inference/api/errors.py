@@ -6,6 +6,7 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from groundedbert.errors import InputError
+from inference.error_views import error_body
 from inference.live import NotReadyError
 
 
@@ -16,6 +17,13 @@ class ApiError(exceptions.APIException):
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    response = _response(error, context)
+    if response is not None:
+        response.data = error_body(context["request"], response.status_code, **response.data)
+    return response
+
+
+def _response(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InputError):
         place = {key: value for key, value in (("field", error.field), ("index", error.index)) if value is not None}
         message = str(error) if error.index is None else f"inputs[{error.index}]: {error}"

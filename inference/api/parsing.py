@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from rest_framework.request import Request
@@ -14,7 +14,11 @@ from inference.error_views import too_large_message
 from inference.middleware import declared_length
 
 MAX_BATCH = 256
-_OPTIONS = {"model": (str, "a string"), "truncate": (bool, "true or false")}
+MAX_EXPLAINED = 16
+_OPTIONS = {"model", "truncate", "explain"}
+_KINDS = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "an object"}
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Question:
     is_batch: bool
     model: str | None
     truncate: bool
+    explain: bool
 
 
 def media_type(request: Request) -> str:
@@ -35,7 +40,7 @@ def check_length(request: Request, limit: int) -> None:
         raise ApiError(413, "body_too_large", too_large_message(limit))
 
 
-def read_json(request: Request) -> Any:
+def read_object(request: Request) -> dict[str, Any]:
     if media_type(request) != "application/json":
         raise ApiError(415, "unsupported_media_type", "Send JSON, with the header Content-Type: application/json.")
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
@@ -46,42 +51,45 @@ def read_json(request: Request) -> Any:
     if len(body) > limit:
         raise ApiError(413, "body_too_large", too_large_message(limit))
     try:
-        return json.loads(body)
+        content = json.loads(body)
     except RecursionError:
         raise ApiError(400, "malformed_json", "The JSON is nested too deeply.") from None
     except ValueError as error:
         raise ApiError(400, "malformed_json", f"The body is not valid JSON: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError("The body must be a JSON object.", "wrong_type")
+    return content
 
 
-def parse_question(task: Task, body: Any) -> Question:
-    if not isinstance(body, dict):
-        raise InputError(f"The body must be a JSON object with {_fields(task)}, or with inputs.", "wrong_type")
-    for name, (kind, expected) in _OPTIONS.items():
-        if body.get(name) is not None and not isinstance(body[name], kind):
-            raise InputError(f"The option {name} must be {expected}.", "wrong_type", name)
-    if body.get("explain"):
-        raise InputError("This server does not give explanations.", "unsupported_option", "explain")
-    is_batch = "inputs" in body
-    items = _batch(task, body) if is_batch else [body]
-    inputs = [[item.get(name) for name in task.field_names] for item in items]
-    return Question(inputs, is_batch, body.get("model"), bool(body.get("truncate")))
+def option(body: dict[str, Any], name: str, kind: type[T]) -> T | None:
+    value = body.get(name)
+    if value is not None and type(value) is not kind:
+        raise InputError(f"{name} must be {_KINDS[kind]}.", "wrong_type", name)
+    return value
 
 
-def _batch(task: Task, body: dict[str, Any]) -> list[dict[str, Any]]:
-    items = body["inputs"]
-    if any(name in body for name in task.field_names):
-        raise InputError(f"Send either inputs or {_fields(task)}, not both.", "conflicting_fields", "inputs")
-    if not isinstance(items, list):
-        raise InputError(f"The inputs must be a list of objects with {_fields(task)}.", "wrong_type", "inputs")
-    if not 1 <= len(items) <= MAX_BATCH:
-        raise InputError(f"A batch holds 1 to {MAX_BATCH} inputs, and this has {len(items)}.", "batch_size", "inputs")
-    for index, item in enumerate(items):
-        if not isinstance(item, dict):
-            raise InputError(f"Each input must be an object with {_fields(task)}.", "wrong_type", "inputs", index)
-        for name in _OPTIONS.keys() & item.keys():
-            raise InputError(f"The option {name} goes beside inputs, not inside.", "conflicting_fields", name, index)
+def check_batch_size(items: list[T], most: int = MAX_BATCH) -> list[T]:
+    if not 1 <= len(items) <= most:
+        raise InputError(f"A batch holds 1 to {most} inputs, and this has {len(items)}.", "batch_size", "inputs")
     return items
 
 
-def _fields(task: Task) -> str:
-    return " and ".join(task.field_names)
+def parse_question(task: Task, body: dict[str, Any]) -> Question:
+    model, truncate, explain = option(body, "model", str), option(body, "truncate", bool), option(body, "explain", bool)
+    is_batch = "inputs" in body
+    items = _batch(task, body, MAX_EXPLAINED if explain else MAX_BATCH) if is_batch else [body]
+    inputs = [[item.get(name) for name in task.field_names] for item in items]
+    return Question(inputs, is_batch, model, bool(truncate), bool(explain))
+
+
+def _batch(task: Task, body: dict[str, Any], most: int) -> list[dict[str, Any]]:
+    fields = " and ".join(task.field_names)
+    if any(name in body for name in task.field_names):
+        raise InputError(f"Send either inputs or {fields}, not both.", "conflicting_fields", "inputs")
+    items = check_batch_size(option(body, "inputs", list) or [], most)
+    for index, item in enumerate(items):
+        if not isinstance(item, dict):
+            raise InputError(f"Each input must be an object with {fields}.", "wrong_type", "inputs", index)
+        for name in _OPTIONS & item.keys():
+            raise InputError(f"The option {name} goes beside inputs, not inside.", "conflicting_fields", name, index)
+    return items

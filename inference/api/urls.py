@@ -1,10 +1,37 @@
-from django.urls import re_path
+"""Every route works with and without a trailing slash."""
 
-from inference.api import checkpoints, views
+from django.urls import URLPattern, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.views import APIView
+
+from groundedbert.tasks import MNLI, TASKS
+from inference.api import checkpoints, schemas, views
+from inference.api.hugging_face import TextClassification, ZeroShot
+from inference.api.tei import TeiPredict
+
+
+def _route(path: str, view: type[APIView]) -> URLPattern:
+    return re_path(f"^{path}/?$", view.as_view())
+
+
+_NEGOTIATED = {"content_negotiation_class": DefaultContentNegotiation}
 
 urlpatterns = [
-    re_path(r"^predict/(?P<task_name>[^/]+)/?$", views.Predict.as_view()),
-    re_path(r"^models/?$", views.Models.as_view()),
-    re_path(r"^checkpoints/?$", checkpoints.Upload.as_view()),
-    re_path(r"^jobs/(?P<job_id>\d{1,18})/?$", checkpoints.JobStatus.as_view()),
+    *(
+        _route(f"api/v1/predict/{name}", views.Predict.for_task(task, **schemas.predict(task)))
+        for name, task in TASKS.items()
+    ),
+    *(
+        _route(f"hf/{name}", TextClassification.for_task(task, **schemas.hugging_face(task)))
+        for name, task in TASKS.items()
+    ),
+    *(_route(f"tei/{name}/predict", TeiPredict.for_task(task, **schemas.tei(task))) for name, task in TASKS.items()),
+    _route("hf/zero-shot", ZeroShot.for_task(MNLI, **schemas.ZERO_SHOT)),
+    _route("(?:api/v1/predict/[^/]+|hf/[^/]+|tei/[^/]+/predict)", views.UnknownTask),
+    _route("api/v1/models", views.Models),
+    _route("api/v1/checkpoints", checkpoints.Upload),
+    _route(r"api/v1/jobs/(?P<job_id>\d+)", checkpoints.JobStatus),
+    re_path("^api/schema/?$", SpectacularAPIView.as_view(**_NEGOTIATED), name="schema"),
+    re_path("^api/docs/?$", SpectacularSwaggerSplitView.as_view(url="/api/schema/", **_NEGOTIATED), name="api-docs"),
 ]

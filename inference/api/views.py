@@ -1,32 +1,43 @@
-"""The routes that answer anyone."""
+"""This project's own format."""
 
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from groundedbert.tasks import TASKS
+from inference.api import schemas
+from inference.api.base import ModelView, judge
 from inference.api.errors import ApiError
-from inference.api.parsing import parse_question, read_json
+from inference.api.parsing import parse_question, read_object
 from inference.live import live_models
 
 
-class Predict(APIView):
-    def post(self, request: Request, task_name: str) -> Response:
-        if task_name not in TASKS:
-            raise ApiError(404, "unknown_task", f"There is no such task. Choose from: {', '.join(TASKS)}.")
-        question = parse_question(TASKS[task_name], read_json(request))
-        model = live_models.lineup.choose(TASKS[task_name], question.model)
-        if question.is_batch:
-            inputs = model.predictor.encode_many(question.inputs, question.truncate)
-        else:
-            inputs = [model.predictor.encode(question.inputs[0], question.truncate)]
-        results = [
+class Predict(ModelView):
+    def post(self, request: Request) -> Response:
+        question = parse_question(self.task, read_object(request))
+        model = live_models.lineup.choose(self.task, question.model)
+        verdicts = judge(model, question.inputs, question.is_batch, question.truncate)
+        results: list[dict[str, Any]] = [
             {"label": v.label, "probabilities": v.probabilities, "truncated": v.truncated, "model": model.name}
-            for v in model.batcher.judge(inputs)
+            for v in verdicts
         ]
+        if question.explain:
+            for result, texts, verdict in zip(results, question.inputs, verdicts, strict=True):
+                result["explanation"] = asdict(model.explain(texts, verdict))
         return Response({"results": results} if question.is_batch else results[0])
 
 
+@extend_schema(exclude=True)
+class UnknownTask(APIView):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        raise ApiError(404, "unknown_task", f"There is no such task. Choose from: {', '.join(TASKS)}.")
+
+
+@extend_schema(**schemas.MODELS)
 class Models(APIView):
     def get(self, request: Request) -> Response:
         lineup = live_models.lineup

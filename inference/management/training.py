@@ -20,6 +20,9 @@ class TrainingCommand(ProjectCommand):
         parser.add_argument("--batch-size", type=positive_int, default=defaults.batch_size, help="default: %(default)s")
         parser.add_argument("--learning-rate", type=positive_float, help=f"default: {defaults.learning_rate}")
         parser.add_argument("--seed", type=int, default=defaults.seed, help="default: %(default)s")
+        self.add_terms_argument(parser)
+
+    def add_terms_argument(self, parser: CommandParser) -> None:
         parser.add_argument("--terms", default="", help="the data's source and terms, for the model card")
 
     def schedule(self, options: dict[str, Any], defaults: Schedule) -> Schedule:

@@ -1,11 +1,14 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 
+from groundedbert import zero_shot
 from groundedbert.errors import InputError
 from groundedbert.predictor import Prediction
-from groundedbert.tasks import Task
-from inference.live import Lineup, LiveModel
+from groundedbert.tasks import MNLI, Task
+from inference.live import Lineup, LiveModel, NotReadyError
 
 
 class TypedText(forms.Field):
@@ -15,42 +18,86 @@ class TypedText(forms.Field):
         return value or ""
 
 
-class TaskForm(forms.Form):
-    """A task's fields, and the choice of model if there is one."""
+def _text_area(hint: str, label: str | None = None) -> TypedText:
+    widget = forms.Textarea({"rows": 2, "placeholder": hint, "required": True, "lang": "en"})
+    return TypedText(required=False, label=label, widget=widget)
+
+
+class QuestionForm(forms.Form):
+    """A question for one of a task's offered models."""
 
     model = TypedText(required=False, widget=forms.Select)
     truncate = forms.BooleanField(required=False)
 
-    def __init__(self, task: Task, lineup: Lineup, data: Any = None) -> None:
+    def __init__(self, task: Task, lineup: Lineup, data: Any, text_fields: dict[str, forms.Field]) -> None:
         super().__init__(data, auto_id=f"{task.name}-%s")
-        self.task, self.lineup = task, lineup
-        for field in task.fields:
-            widget = forms.Textarea({"rows": 2, "placeholder": field.hint, "required": True, "lang": "en"})
-            self.fields[field.name] = TypedText(required=False, widget=widget)
+        self.task, self.lineup, self.text_names = task, lineup, list(text_fields)
+        self.fields.update(text_fields)
         self.choices = [(model.name, model.title) for model in lineup.offered(task)]
         self.fields["model"].widget.choices = self.choices
-        self.fields["truncate"].label = f"Cut the end of the {task.fields[0].name} to fit"
+        self.fields["truncate"].label = f"Cut the end of the {self.text_fields[0].label.lower()} to fit"
 
     @property
     def text_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.task.field_names]
+        return [self[name] for name in self.text_names]
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.data.get(name, "") for name in self.text_names]
+
+    @property
+    def truncates(self) -> bool:
+        return bool(self["truncate"].value())
+
+    @property
+    def offers_truncation(self) -> bool:
+        return self.truncates or self.has_error(self.text_names[0], "too_long")
+
+    def chosen_model(self) -> LiveModel:
+        return self.lineup.choose(self.task, self.data.get("model") or None)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """Ends the block at a refusal, and puts it among the form's errors."""
+        try:
+            yield
+        except InputError as error:
+            field = self.text_names[0] if error.field == self.task.fields[0].name else error.field
+            self.add_error(field if field in self.text_names else None, forms.ValidationError(str(error), error.code))
+        except NotReadyError as error:
+            self.add_error(None, forms.ValidationError(str(error), "not_ready"))
+
+
+class TaskForm(QuestionForm):
+    def __init__(self, task: Task, lineup: Lineup, data: Any = None) -> None:
+        super().__init__(task, lineup, data, {field.name: _text_area(field.hint) for field in task.fields})
 
     @property
     def examples(self) -> list[dict[str, str]]:
         return [dict(zip(self.task.field_names, texts, strict=True)) for texts in self.task.examples]
 
-    @property
-    def offers_truncation(self) -> bool:
-        return bool(self["truncate"].value()) or self.has_error(self.task.fields[0].name, "too_long")
+    def judge(self, model: LiveModel) -> Prediction:
+        return model.batcher.judge([model.predictor.encode(self.texts, self.truncates)])[0]
 
-    def judge(self) -> tuple[LiveModel, Prediction] | None:
-        """The verdict, or None with the reason among the form's errors."""
-        self.full_clean()
-        try:
-            model = self.lineup.choose(self.task, self.cleaned_data["model"] or None)
-            texts = [self.cleaned_data[name] for name in self.task.field_names]
-            return model, model.batcher.judge([model.predictor.encode(texts, self.cleaned_data["truncate"])])[0]
-        except InputError as error:
-            field = error.field if error.field in self.task.field_names else None
-            self.add_error(field, forms.ValidationError(str(error), error.code))
-            return None
+
+class ZeroShotForm(QuestionForm):
+    multi_label = forms.BooleanField(required=False, label="Several labels may apply")
+
+    def __init__(self, lineup: Lineup, data: Any = None) -> None:
+        labels = forms.TextInput({"placeholder": "sports, politics, cooking", "required": True})
+        fields: dict[str, forms.Field] = {
+            "text": _text_area("The text to classify"),
+            "candidate_labels": TypedText(required=False, label="Labels, separated by commas", widget=labels),
+            "hypothesis_template": TypedText(required=False, label="Hypothesis", initial="This text is about {}."),
+        }
+        super().__init__(MNLI, lineup, data, fields)
+
+    def parameters(self) -> dict[str, Any]:
+        """As the API's zero-shot route takes them."""
+        _, labels, template = self.texts
+        return {
+            "candidate_labels": zero_shot.split_labels(labels),
+            "hypothesis_template": template or zero_shot.DEFAULT_TEMPLATE,
+            "multi_label": bool(self["multi_label"].value()),
+            "truncation": self.truncates,
+        }

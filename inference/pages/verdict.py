@@ -31,6 +31,14 @@ class Verdict:
     bars: tuple[Bar, ...]
     truncated: bool
 
+    @property
+    def tone(self) -> str:
+        return "unsure" if self.unsure else self.label
+
+    @property
+    def summary(self) -> str:
+        return f"{self.label}, {next(bar.percent for bar in self.bars if bar.label == self.label)}"
+
     @classmethod
     def of(cls, task: Task, prediction: Prediction) -> Self:
         claim = next(label.claim for label in task.labels if label.name == prediction.label)

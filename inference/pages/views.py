@@ -1,38 +1,117 @@
+"""They change nothing, so they need no CSRF token, and visitors get no cookie."""
+
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from groundedbert.tasks import TASKS
-from inference.live import NotReadyError, live_models
-from inference.pages.forms import TaskForm
-from inference.pages.verdict import Verdict
+from groundedbert.errors import InputError
+from groundedbert.tasks import COLA, TASKS
+from groundedbert.zero_shot import classify
+from inference.access import key_required
+from inference.live import LiveModel, live_models
+from inference.pages import highlights
+from inference.pages.forms import QuestionForm, TaskForm, ZeroShotForm
+from inference.pages.paragraph import judge_paragraph
+from inference.pages.sharing import curl_call, share_link
+from inference.pages.verdict import Bar, Verdict
+
+_ASKING = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @require_safe
+@key_required
 def home(request: HttpRequest) -> HttpResponse:
+    forms = [TaskForm(task, live_models.lineup) for task in TASKS.values()]
     return render(
-        request, "pages/home.html", {"forms": [TaskForm(task, live_models.lineup) for task in TASKS.values()]}
+        request,
+        "pages/home.html",
+        {"forms": forms, "curl": curl_call(request, "/api/v1/predict/cola", forms[0].examples[0])},
     )
 
 
-@csrf_exempt  # It changes nothing, so visitors need no cookie.
-@require_http_methods(["GET", "HEAD", "POST"])
+@csrf_exempt
+@_ASKING
+@key_required
 def result(request: HttpRequest) -> HttpResponse:
-    task = TASKS.get(request.POST.get("task", "")) or next(
-        (task for task in TASKS.values() if task.fields[0].name in request.POST), None
-    )
+    data = request.POST or request.GET  # A shared link carries its input in the query.
+    task = next((task for task in TASKS.values() if task.fields[0].name in data), TASKS.get(data.get("task", "")))
     if task is None:
         return redirect("home")
-    form = TaskForm(task, live_models.lineup, request.POST)
-    context: dict[str, object] = {"form": form, "others": [other for other in TASKS.values() if other is not task]}
-    try:
-        answer = form.judge()
-    except NotReadyError as error:
-        form.add_error(None, str(error))
-        response = render(request, "pages/result.html", context, status=503)
-        response["Retry-After"] = "1"
-        return response
-    if answer:
-        context |= {"model": answer[0], "verdict": Verdict.of(task, answer[1])}
-    return render(request, "pages/result.html", context, status=200 if answer else 400)
+    form = TaskForm(task, live_models.lineup, data)
+    context: dict[str, Any] = {"others": [other for other in TASKS.values() if other is not task]}
+    with form.showing_refusals():
+        model, inputs = form.chosen_model(), dict(zip(task.field_names, form.texts, strict=True))
+        comparing, options = "compare" in data, {"model": model.name} | ({"truncate": True} if form.truncates else {})
+        if comparing:
+            context["comparison"], body = _compare(form, model), inputs
+        elif task is COLA and (passages := judge_paragraph(model, form.texts[0], form.truncates)):
+            judged = [passage for passage in passages if passage.verdict]
+            faulty = sum(passage.verdict.label != task.label_names[0] for passage in judged if passage.verdict)
+            context |= {"passages": passages, "judged": len(judged), "faulty": faulty}
+            body = {"inputs": [{"sentence": passage.text} for passage in judged]}
+        else:
+            context, body = context | _explained(form, model), inputs | {"explain": True}
+        context |= {
+            "model": model,
+            "link": share_link(request, {**inputs, **options, **({"compare": "1"} if comparing else {})}),
+            "curl": curl_call(request, f"/api/v1/predict/{task.name}", body | options),
+        }
+    return _answer(request, "pages/result.html", form, context)
+
+
+@csrf_exempt
+@_ASKING
+@key_required
+def zero_shot(request: HttpRequest) -> HttpResponse:
+    form, context = ZeroShotForm(live_models.lineup, request.POST or None), {}
+    if form.is_bound:
+        with form.showing_refusals():
+            model, text, parameters = form.chosen_model(), form.texts[0], form.parameters()
+            scores = classify(
+                model.predictor,
+                model.batcher.judge,
+                text,
+                parameters["candidate_labels"],
+                template=parameters["hypothesis_template"],
+                multi_label=parameters["multi_label"],
+                truncate=form.truncates,
+            )
+            curl = curl_call(request, f"/hf/zero-shot?model={model.name}", {"inputs": text, "parameters": parameters})
+            context = {"bars": [Bar(*score) for score in scores], "model": model, "curl": curl}
+    return _answer(request, "pages/zero_shot.html", form, context)
+
+
+def _explained(form: TaskForm, model: LiveModel) -> dict[str, Any]:
+    prediction = form.judge(model)
+    explanation = model.explain(form.texts, prediction)
+    return {
+        "verdict": Verdict.of(form.task, prediction),
+        "explanation": explanation,
+        "highlighted": highlights.highlight(explanation, form.task.field_names, form.texts),
+        "strongest": highlights.strongest(explanation),
+        "visual_share": highlights.visual_share(explanation),
+    }
+
+
+def _compare(form: TaskForm, chosen: LiveModel) -> list[dict[str, Any]]:
+    """An input that only another model refuses, for its length, is that model's error alone."""
+    columns: list[dict[str, Any]] = []
+    for model in form.lineup.offered(form.task):
+        try:
+            columns.append({"model": model, "verdict": Verdict.of(form.task, form.judge(model))})
+        except InputError as error:
+            if model is chosen:
+                raise
+            columns.append({"model": model, "error": str(error)})
+    return columns
+
+
+def _answer(request: HttpRequest, template: str, form: QuestionForm, context: dict[str, Any]) -> HttpResponse:
+    response = render(request, template, context | {"form": form}, status=400 if form.errors else 200)
+    if form.has_error(NON_FIELD_ERRORS, "not_ready"):
+        response.status_code, response["Retry-After"] = 503, "1"
+    return response

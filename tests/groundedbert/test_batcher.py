@@ -36,7 +36,7 @@ class EchoEngine:
             assert self.release.wait(30)
         if BREAKS in first:
             raise RuntimeError("broken")
-        return np.stack([first / 100, 0 * first], axis=1).astype(np.float32)
+        return (first[:, None, None] * np.array([[0.01, 0], [0, 0]])).astype(np.float32)
 
 
 def make(lanes=1):

@@ -4,8 +4,9 @@ import pytest
 
 from groundedbert.tasks import TASKS
 from inference import jobs, registry
+from inference.files.jobs import score_file
 from inference.live import Lineup, live_models
-from inference.models import Job
+from inference.models import FileJob, Job
 
 
 @pytest.fixture
@@ -13,6 +14,7 @@ def site(db, settings, tmp_path, monkeypatch, trained_folder, torch_engine):
     """A home whose defaults are the tiny models tiny-cola and tiny-mnli, both loaded."""
     monkeypatch.setenv("GROUNDEDBERT_HOME", str(home := tmp_path / "home"))
     settings.HOME, settings.CHECKPOINTS_DIR = home, home / "checkpoints"
+    settings.RESULTS_DIR = home / "results"
     settings.UPLOADS_DIR = settings.FILE_UPLOAD_TEMP_DIR = home / "uploads"
     settings.UPLOADS_DIR.mkdir(parents=True)
     for task in TASKS.values():
@@ -30,6 +32,8 @@ def work():
     def run():
         for job in Job.unfinished().order_by("pk"):
             jobs.run.call(job.pk)
+        for job in FileJob.unfinished():
+            score_file.call(str(job.pk))
         live_models.refresh()
 
     return run

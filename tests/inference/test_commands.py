@@ -5,6 +5,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from groundedbert import Predictor
 from inference import storage
 from inference.models import Checkpoint
 
@@ -69,3 +70,12 @@ def test_sweeping_removes_only_what_a_dead_check_left(site):
         assert list(filter(lambda path: path.is_dir(), (site / "staging").iterdir())) == [live.scratch]
     kept = {checkpoint.folder for checkpoint in Checkpoint.objects.exclude(stored_as="")}
     assert set((site / "checkpoints").iterdir()) == kept | {site / "checkpoints/unknown"}
+
+
+def test_calibrate_softens_a_model_that_is_often_wrong(tmp_path):
+    rows = ["Tom bought a red car last week.,Tom bought a car.," + label for label in ["entailment"] * 4 + ["not_entailment"]]
+    (file := tmp_path / "a.csv").write_text("\n".join(["premise,hypothesis,label", *rows * 10]))
+    folder = Checkpoint.objects.get(name="tiny-mnli").folder
+    run("calibrate", folder, file)
+    verdict = Predictor.load(folder).predict("Tom bought a red car last week.", "Tom bought a car.")
+    assert verdict.probabilities["entailment"] == pytest.approx(0.8, abs=0.01)

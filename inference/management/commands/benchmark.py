@@ -1,41 +1,74 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from benchmarks import servers
 from benchmarks.arithmetic import matrix_product_rate
+from benchmarks.client import Client
 from benchmarks.contenders import installed_peers
-from benchmarks.run import run_benchmark
-from groundedbert.data.examples import read_inputs
+from benchmarks.features import time_features, time_files
+from benchmarks.quality import measure_quality
+from benchmarks.speed import compare_speed
+from benchmarks.switching import time_switches
+from groundedbert.data.examples import Example, read_examples
 from groundedbert.engines.loading import prepare
-from groundedbert.tasks import TASKS
-from inference.management.base import ProjectCommand, checkpoint_folder, comma_list, positive_float
+from groundedbert.predictor import Predictor
+from groundedbert.tasks import COLA, TASKS, Task
+from inference.management.base import ProjectCommand, checkpoint_folder, comma_list, positive_float, positive_int
 
 _HUB_DEV_SETS = {"cola": "hub:nyu-mll/glue:cola:validation", "mnli": "hub:nyu-mll/glue:mnli:validation_matched"}
 
+Data = dict[Task, list[Example]]
+
 
 class Command(ProjectCommand):
-    help = "Starts this server and its peers on loopback, one after another, and times them over HTTP."
+    help = "Measures the default models over HTTP on loopback. With no file, it uses GLUE's dev sets from the hub."
 
     def add_arguments(self, parser: CommandParser) -> None:
+        suites = ["speed", "quality", "features", "switching"]
+        parser.add_argument("suite", nargs="?", choices=suites, default="speed", help="default: speed, against peers")
         for task in TASKS:
-            parser.add_argument(
-                f"--{task}", metavar="FILE", help="inputs for this task; with no file, GLUE's from the hub"
-            )
+            parser.add_argument(f"--{task}", metavar="FILE", help="labelled examples for this task")
         parser.add_argument("--peers", type=comma_list, help="stock, tuned or none; default: those installed")
         parser.add_argument("--seconds", type=positive_float, default=5, help="for each load; default: %(default)s")
+        parser.add_argument(
+            "--rows", type=positive_int, nargs="+", default=[100, 10_000, 100_000], help="file sizes, for features"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        sources = {task: options[task] for task in TASKS if options[task]} or _HUB_DEV_SETS
+        data = {TASKS[name]: read_examples(source, TASKS[name]) for name, source in sources.items()}
+        if options["suite"] in ("features", "switching") and COLA not in data:
+            raise CommandError("This suite takes its sentences from --cola.")
+        for task in TASKS.values():
+            prepare(checkpoint_folder(task, None))
+        for line in getattr(self, options["suite"])(data, options):
+            self.stdout.write(line)
+            self.stdout.flush()
+
+    def speed(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         kinds = [kind for kind in options["peers"] or installed_peers() if kind != "none"]
         if missing := set(kinds) - set(installed_peers()):
             raise CommandError(f"No peer {missing.pop()} is installed. For tuned: pip install -e '.[peers]'")
-        sources = {task: options[task] for task in TASKS if options[task]} or _HUB_DEV_SETS
-        tables = {task: read_inputs(source, TASKS[task]) for task, source in sources.items()}
-        for task in TASKS.values():
-            prepare(checkpoint_folder(task, None))
         peak = matrix_product_rate()
-        self.stdout.write(f"Matrix-product rate: {peak / 1e9:.0f} GFLOP/s")
-        for name, (table, columns) in tables.items():
-            inputs = [tuple(row.cells[index] for index in columns) for row in table.rows]
-            for line in run_benchmark(checkpoint_folder(TASKS[name], None), inputs, kinds, options["seconds"], peak):
-                self.stdout.write(line)
-                self.stdout.flush()
+        yield f"Matrix-product rate: {peak / 1e9:.0f} GFLOP/s"
+        for task, examples in data.items():
+            inputs = [example.texts for example in examples]
+            yield from compare_speed(checkpoint_folder(task, None), inputs, kinds, options["seconds"], peak)
+
+    def quality(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        with servers.start(servers.our_command(), {}, "/readyz") as server:
+            for task, examples in data.items():
+                yield f"## {task.name}"
+                exact = Predictor.load(checkpoint_folder(task, None), "cpu", "torch")
+                yield from measure_quality(Client(server.url), task, examples, exact)
+
+    def features(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        sentences, peak = [example.texts[0] for example in data[COLA]], matrix_product_rate()
+        with servers.start(servers.our_command(), {}, "/readyz") as server:
+            yield from time_features(server, sentences)
+            yield from time_files(server, checkpoint_folder(COLA, None), sentences, options["rows"], peak)
+
+    def switching(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        return time_switches(checkpoint_folder(COLA, "cola-small"), [example.texts for example in data[COLA]])

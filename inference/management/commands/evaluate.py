@@ -6,7 +6,8 @@ from django.core.management.base import CommandParser
 
 from groundedbert.card import describe
 from groundedbert.config import CheckpointConfig
-from groundedbert.data.examples import Layout, read_examples
+from groundedbert.data.examples import read_examples
+from groundedbert.data.sources import Layout
 from groundedbert.evaluation.classification import evaluate
 from groundedbert.tasks import TASKS
 from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, load_predictor

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.data.examples import Layout, read_examples
+from groundedbert.data.examples import read_examples
 from groundedbert.data.sentences import read_sentences
+from groundedbert.data.sources import Layout
 from groundedbert.tasks import TASKS
 from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
 from groundedbert.training.loop import Schedule

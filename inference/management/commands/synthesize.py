@@ -5,8 +5,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from groundedbert.batching import run_with_progress
-from groundedbert.data.examples import Layout, read_examples
+from groundedbert.data.examples import read_examples
 from groundedbert.data.sentences import read_sentences
+from groundedbert.data.sources import Layout
 from groundedbert.tasks import COLA
 from groundedbert.training.synthesize import synthesize
 from inference.management.base import ProjectCommand, add_layout_arguments, load_predictor, positive_int

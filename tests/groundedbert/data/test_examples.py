@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundedbert.data.examples import Layout, read_examples, read_inputs
+from groundedbert.data.examples import read_examples
+from groundedbert.data.sources import Layout, read_inputs
 from groundedbert.errors import DataError
 from groundedbert.tasks import COLA, MNLI
 
@@ -65,8 +66,8 @@ def test_colas_own_files_have_no_header(tmp_path):
 def test_one_sentence_on_each_line_keeps_its_commas_and_quotes(tmp_path, name, header):
     lines = ["Well, yes; no.", '"Hi," she said.', "Read the text, sentence, and all."]
     (tmp_path / name).write_text(header + "\n".join(lines))
-    table, (column,) = read_inputs(tmp_path / name, COLA)
-    assert [row.cells[column] for row in table.rows] == lines
+    inputs = read_inputs(tmp_path / name, COLA)
+    assert [inputs.texts(row)[0] for row in inputs.table.rows()] == lines
 
 
 def test_columns_and_numbered_labels_can_be_named(tmp_path):
@@ -91,7 +92,7 @@ def test_a_column_for_each_label_gives_soft_targets(tmp_path):
         ("premise,hypothesis,label\n\np,,neutral\n", "line 3: The hypothesis is empty"),
         ("premise,hypothesis,label\nwell, yes,h,neutral\n", "line 2: The row has 4 cells"),
         ('premise,hypothesis,label\n"p,h,neutral\np,h,neutral\n', "line 2: a quoted cell does not end"),
-        (b"PK\x03\x04\x14\x00", "not a text file"),
+        (b"PK\x03\x04\x14\x00", "not a readable XLSX"),
     ],
 )
 def test_a_bad_or_ambiguous_file_names_the_cause(tmp_path, content, cause):
@@ -120,3 +121,9 @@ def test_a_hub_data_set_gives_its_labels_by_name(monkeypatch):
     (example,) = read_examples("hub:example/nli:plain:train[:10]", MNLI)
     assert (example.texts, example.target) == (("p", "h"), (0, 0, 1))
     assert asked == [("example/nli", "plain", "train[:10]")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_a_long_file_is_read(tmp_path, encoding):
+    content = "premise,hypothesis,label\n" + "plain,text,neutral\n" * 20_000 + "café,it’s,neutral\n"
+    assert read(tmp_path, content.encode(encoding))[-1] == ("café", "it’s", "neutral")

@@ -40,11 +40,11 @@ def test_batches_padded_to_a_recorded_shape_keep_their_logits(model):
 def test_the_recorded_pass_reads_no_value_back_from_the_device(model):
     model.encoder.skip_padding = False
     inputs = torch.ones(3, 4, 32, dtype=torch.long, device="meta")  # Tensors with a shape and no values.
-    assert model.to("meta")(*inputs).shape == (4, 3)
+    assert model.to("meta").logit_parts(*inputs).shape == (4, 2, 3)
 
 
 def test_graphs_that_replay_wrongly_are_not_used(model):
-    graphs = CudaGraphs(model, record=lambda run: lambda: torch.full((1, 3), 9.0))
+    graphs = CudaGraphs(model, record=lambda run: lambda: torch.full((1, 2, 3), 9.0))
     assert graphs.replay(batch_of(model, 5)) is None
 
 
@@ -56,7 +56,7 @@ def test_a_batch_that_runs_out_of_memory_is_split(model):
         if len(inputs[0]) > room:
             raise torch.OutOfMemoryError
 
-    model.register_forward_pre_hook(limit)
+    model.encoder.register_forward_pre_hook(limit)
     room = 2
     np.testing.assert_allclose(TorchEngine(model)(batch), expected, atol=1e-5)
     room = 0

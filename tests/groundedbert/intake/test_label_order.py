@@ -16,7 +16,7 @@ def id2label(names):
     return {"id2label": dict(enumerate(names)), "label2id": {name: index for index, name in enumerate(names)}}
 
 
-@pytest.mark.parametrize("order", permutations(PUBLISHED_ORDER), ids="-".join)
+@pytest.mark.parametrize("order", list(permutations(PUBLISHED_ORDER)), ids="-".join)
 def test_every_order_of_a_real_model_gives_the_same_verdicts_named_or_not(take, tmp_path, edit_json, order):
     published = hub.fetch(CheckpointConfig.read(find_checkpoint("mnli-small")).encoder)
     folder = shutil.copytree(published, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors"))

@@ -26,7 +26,7 @@ def test_a_saved_model_answers_the_same_when_loaded_and_when_frozen(architecture
     model = adapted(encoder_folder(architecture))
     model.save_pretrained(tmp_path / "saved")
     loaded, expected = GroundedBERT.from_pretrained(tmp_path / "saved"), model.predict(*PAIR).probabilities
-    assert loaded.predict(*PAIR).probabilities == expected
+    assert loaded.predict(*PAIR).probabilities == pytest.approx(expected, abs=1e-6)
     assert loaded.freeze().predict(*PAIR).probabilities == pytest.approx(expected, abs=1e-5)
     assert tiny.grounded_model(encoder_folder(architecture)).predict(*PAIR).probabilities != pytest.approx(expected)
 

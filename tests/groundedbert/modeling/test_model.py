@@ -35,10 +35,12 @@ def test_the_visual_embedding_reaches_the_logits(architecture, encoder_folder):
     batch = batch_for(model)
     logits, (textual, visual) = model(*batch), model.sentence_representation(*batch).split([32, 8], dim=1)
     torch.testing.assert_close(visual.norm(dim=1), torch.ones(3))
+    parts = model.logit_parts(*batch)
+    torch.testing.assert_close(parts.sum(dim=1), logits)
     for weight in model.grounding.text.layers[-1].parameters():
         weight.neg_()
     torch.testing.assert_close(model.sentence_representation(*batch)[:, :32], textual)
-    change = 2 * visual @ model.head.weight[:, 32:].T
+    change = 2 * parts[:, 1]
     assert change.abs().max() > 0.01
     torch.testing.assert_close(logits - model(*batch), change)
 

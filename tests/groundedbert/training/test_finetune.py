@@ -76,7 +76,7 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(grounded, tmp_path, monke
 def test_training_starts_from_a_published_classifier_in_its_own_label_order(tmp_path):
     names = dict(enumerate(["CONTRADICTION", "ENTAILMENT", "NEUTRAL"]))
     published = tiny.save(tmp_path / "published", *tiny.make_classifier("bert", id2label=names))
-    data = TrainingData(MNLI, [Example(("The dog ran", "It rained"), (1, 0, 0))] * 4)
+    data = TrainingData(MNLI, [Example(("The dog ran", "It rained"), one_hot(MNLI, "entailment"))] * 4)
     finetune(data, FinetuneSettings(Schedule(1, 4, 1e-9), encoder=str(published)), tmp_path / "out", STAGE)
     theirs = read_candidate(published, None, MNLI).model.head.weight
     torch.testing.assert_close(
@@ -88,7 +88,9 @@ def test_calibration_undoes_overconfidence():
     chance = np.random.default_rng(0)
     logits = chance.normal(0, 2, (4000, 3)).astype(np.float32)
     labels = [chance.choice(3, p=row) for row in softmax(logits, 1.0)]
-    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.1)
+    exact = [Example(("", ""), tuple(np.eye(3)[label])) for label in labels]
+    negated = [Example(("", ""), (0, 0.5, 0.5) if label else (1, 0, 0)) for label in labels]
+    assert [fit_temperature(3 * logits, examples) for examples in (exact, negated)] == pytest.approx([3, 3], rel=0.1)
 
 
 def test_calibration_error_weighs_each_bins_gap_by_its_size():

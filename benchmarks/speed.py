@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import servers
 from benchmarks.arithmetic import Work
+from benchmarks.client import body_of
 from benchmarks.contenders import OURS, Contender, peers
 from benchmarks.load import Timing, drive
 from benchmarks.scenarios import ALONE, BATCHES, BUSY, LONG, Scenario, build_scenarios
@@ -20,7 +21,7 @@ from groundedbert.tasks import Texts
 _WARM_UP_SHARE = 0.4
 
 
-def run_benchmark(
+def compare_speed(
     checkpoint: Path, inputs: Sequence[Texts], kinds: Sequence[str], seconds: float, peak: float
 ) -> Iterator[str]:
     """The report, as lines of Markdown. `checkpoint` must be its task's default, which is what `serve` answers with."""
@@ -28,7 +29,7 @@ def run_benchmark(
     task, encoder = predictor.task, predictor.config.encoder
     scenarios = build_scenarios(task, inputs, predictor.tokenizer)
     del predictor  # Its mapped files would take a share of our server's PSS.
-    path, first = f"/api/v1/predict/{task.name}", dict(zip(task.field_names, task.examples[0], strict=True))
+    path, first = f"/api/v1/predict/{task.name}", body_of(task, task.examples[0])
     yield f"\n## {task.name}: inputs/s (p50, p99 in ms)\n"
     yield f"| Server | {' | '.join(scenarios)} | MB |"
     yield "|---" * (len(scenarios) + 2) + "|"
@@ -71,7 +72,8 @@ def _our_notes(
     peak: float,
 ) -> Iterator[str]:
     bulk = timings[BATCHES]
-    yield f"- Batches reach {work.rate(bulk.inputs_per_second, bulk.tokens_per_second) / peak:.0%} of the matrix-product rate."
+    share = work.rate(bulk.inputs_per_second, bulk.tokens_per_second) / peak
+    yield f"- Batches reach {share:.0%} of the matrix-product rate."
 
     async def beside(load: Scenario) -> Timing:
         url = server.url + path
@@ -80,5 +82,5 @@ def _our_notes(
 
     for name in (BATCHES, LONG):
         p99 = asyncio.run(beside(scenarios[name])).p99_ms
-        yield f"- Beside {name}, a single request's p99 is {p99:.1f} ms, {p99 / timings[ALONE].p50_ms:.1f}× its idle median."
+        yield f"- Beside {name}, one input's p99 is {p99:.1f} ms, {p99 / timings[ALONE].p50_ms:.1f}× its idle median."
     yield f"- Ready {server.start_seconds:.1f} s after the start."

@@ -1,0 +1,111 @@
+"""How good the answers are, through the running API."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.client import Client, body_of
+from groundedbert.data.examples import Example
+from groundedbert.evaluation.classification import score
+from groundedbert.predictor import Predictor
+from groundedbert.tasks import COLA, Task, Texts
+
+_UNRELATED_PAIRS = 1000
+_EXPLAINED = 200
+# Errors that leave no doubt which word is at fault.
+_PLANTED = {"is": "are", "was": "were", "has": "have", "are": "is", "were": "was", "does": "do", "he": "him"}
+_PLANTED |= {
+    "she": "her",
+    "they": "them",
+    "we": "us",
+    "him": "he",
+    "them": "they",
+    "me": "I",
+    "an": "a",
+    "been": "being",
+}
+
+
+def measure_quality(client: Client, task: Task, examples: Sequence[Example], exact: Predictor) -> Iterator[str]:
+    """`exact` is a predictor in float32."""
+    inputs, chance = [example.texts for example in examples], random.Random(0)
+    served = _probabilities(client, task, inputs)
+    yield f"- Scores: {score(task, served, [example.label for example in examples])}"
+    reference = exact.logits(exact.encode_many(inputs)).argmax(axis=1)
+    yield f"- Verdicts equal to float32 torch: {np.mean(served.argmax(axis=1) == reference):.2%}"
+    some = chance.sample(range(len(inputs)), min(len(inputs), 1043))
+    alone = np.concatenate([_probabilities(client, task, [inputs[index]]) for index in some[:300]])
+    yield f"- Largest change in a probability between a batch and alone: {np.abs(alone - served[some[:300]]).max():.1g}"
+    for name, retype in {"no first capital or full stop": _casual, "all lower case": str.lower}.items():
+        typed = _probabilities(client, task, [tuple(map(retype, inputs[index])) for index in some])
+        yield f"- Verdicts unchanged with {name}: {np.mean(typed.argmax(axis=1) == served[some].argmax(axis=1)):.1%}"
+    if task.unrelated_label:
+        pairs = [(first[0], second[1]) for first, second in (chance.sample(inputs, 2) for _ in range(_UNRELATED_PAIRS))]
+        verdicts = _probabilities(client, task, pairs).argmax(axis=1)
+        share = np.mean(verdicts == task.label_names.index(task.unrelated_label))
+        yield f"- Unrelated pairs called {task.unrelated_label}: {share:.1%}"
+    yield from _faithfulness(client, task, [inputs[index] for index in some[:_EXPLAINED]], chance)
+    if task is COLA:
+        yield _planted_errors(client, [example.texts[0] for example in examples if example.label == 0], chance)
+
+
+def _casual(text: str) -> str:
+    return text[0].lower() + text[1:].strip().removesuffix(".") if len(text) > 2 else text
+
+
+def _probabilities(client: Client, task: Task, inputs: Sequence[Texts]) -> NDArray[np.float64]:
+    rows = []
+    for start in range(0, len(inputs), 256):
+        body = {"inputs": [body_of(task, texts) for texts in inputs[start : start + 256]]}
+        rows += [list(result["probabilities"].values()) for result in client.post(_path(task), body)["results"]]
+    return np.array(rows)
+
+
+def _path(task: Task) -> str:
+    return f"/api/v1/predict/{task.name}"
+
+
+def _explained(client: Client, task: Task, texts: Texts) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The answer, and its words from the most influential down."""
+    answer = client.post(_path(task), body_of(task, texts) | {"explain": True})
+    return answer, sorted(answer["explanation"]["words"], key=lambda word: -word["influence"])
+
+
+def _faithfulness(client: Client, task: Task, inputs: Sequence[Texts], chance: random.Random) -> Iterator[str]:
+    """Alters words in two ways, neither of which the explanation itself uses."""
+    moves: dict[str, list[list[float]]] = {"deleting": [], "replacing": []}
+    for texts in inputs:
+        answer, words = _explained(client, task, texts)
+        if len(words) < 5 or min(len(text.split()) for text in texts) < 4:
+            continue
+        for how, stand_in in zip(moves, ("", "thing"), strict=True):
+            altered = [_alter(task, texts, chosen, stand_in) for chosen in (words[:2], chance.sample(words, 2))]
+            after = _probabilities(client, task, altered)[:, task.label_names.index(answer["label"])]
+            moves[how].append(np.abs(after - answer["probabilities"][answer["label"]]).tolist())
+    for how, pairs in moves.items():
+        top, other = np.mean(pairs, axis=0)
+        yield f"- {how.title()} the top two words moves it by {top:.3f}, two at random {other:.3f}: {top / other:.1f}×"
+
+
+def _alter(task: Task, texts: Texts, words: Sequence[dict[str, Any]], stand_in: str) -> Texts:
+    body = body_of(task, texts)
+    for word in sorted(words, key=lambda word: -word["start"]):
+        text = body[word["field"]]
+        body[word["field"]] = text[: word["start"]] + stand_in + text[word["end"] :]
+    return tuple(body.values())
+
+
+def _planted_errors(client: Client, sentences: Sequence[str], chance: random.Random) -> str:
+    found = []
+    for sentence in sentences:
+        if places := [match for match in re.finditer(r"[\w']+", sentence) if match[0].lower() in _PLANTED]:
+            place = chance.choice(places)
+            faulty = sentence[: place.start()] + _PLANTED[place[0].lower()] + sentence[place.end() :]
+            answer, words = _explained(client, COLA, (faulty,))
+            found.append((answer["label"] == "unacceptable", place.start() in [word["start"] for word in words[:2]]))
+    caught, located = np.mean(found, axis=0)
+    return f"- Of {len(found)} planted errors, {caught:.0%} are caught, and {located:.0%} are among the top two words"

@@ -1,0 +1,92 @@
+"""Opening a task's table: a file of any supported format, or a data set on the hub."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundedbert.data.delimited import read_delimited
+from groundedbert.data.files import DataFile
+from groundedbert.data.json_lines import read_json_lines
+from groundedbert.data.table import Row, Table, Wanted
+from groundedbert.errors import DataError
+from groundedbert.tasks import Task, Texts
+
+HUB_PREFIX = "hub:"
+Source = str | Path | DataFile
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table differs from the usual names."""
+
+    columns: Sequence[str] = ()
+    """The text columns, in the order of the task's fields, then optionally the label column."""
+    labels: Sequence[str] = ()
+    """What the labels 0, 1, … mean."""
+
+
+USUAL = Layout()
+
+
+@dataclass(frozen=True)
+class TaskTable:
+    task: Task
+    table: Table
+    layout: Layout
+    text_columns: tuple[int, ...]
+
+    def texts(self, row: Row) -> Texts:
+        return tuple(row.cells[index] for index in self.text_columns)
+
+
+def read_inputs(source: Source, task: Task, layout: Layout = USUAL) -> TaskTable:
+    count = len(task.fields)
+    if layout.columns and len(layout.columns) not in (count, count + 1):
+        raise DataError(f"Name a column for each of: {', '.join(task.field_names)}, and optionally the label.")
+    if layout.labels and not task.label_order(layout.labels):
+        raise DataError(f"The label order must name each of {', '.join(task.label_names)} once.")
+    wanted = [(name,) for name in layout.columns[:count]] or [(field.name, *field.aliases) for field in task.fields]
+    table = read_table(source, wanted)
+    return TaskTable(task, table, layout, tuple(table.require(names) for names in wanted))
+
+
+def read_table(source: Source, wanted: Wanted) -> Table:
+    if isinstance(source, str) and source.startswith(HUB_PREFIX):
+        return _read_hub(source)
+    file = source if isinstance(source, DataFile) else DataFile.at(source)
+    if file.starts_with(b"PK\x03\x04"):
+        from groundedbert.data.workbooks import read_workbook
+
+        return read_workbook(file, wanted)
+    if file.starts_with(b"\xd0\xcf\x11\xe0"):
+        raise DataError(f"{file.name} is an XLS workbook, or has a password. Save it as XLSX or CSV.")
+    first = next(filter(str.strip, file.lines()), None)
+    if first is None:
+        raise DataError(f"{file.name} is empty.")
+    if file.suffix in (".jsonl", ".ndjson", ".json") or first.lstrip().startswith('{"'):
+        return read_json_lines(file)
+    return read_delimited(file, wanted)
+
+
+def _read_hub(source: str) -> Table:
+    """`hub:ID[:CONFIG]:SPLIT`, such as `hub:nyu-mll/glue:cola:train`."""
+    from datasets import ClassLabel, load_dataset
+
+    *name, split = source.removeprefix(HUB_PREFIX).split(":", 2)
+    if not name:
+        raise DataError(f"Name a split too, as in {source}:train.")
+    try:
+        dataset = load_dataset(*name, split=split)
+    except Exception as error:  # datasets has no base class for its errors.
+        raise DataError(f"Cannot load the data set {source}: {error}") from error
+
+    def cell(column: str, value: object) -> str:
+        feature = dataset.features[column]
+        if isinstance(feature, ClassLabel) and isinstance(value, int):
+            return feature.names[value] if value >= 0 else "-"
+        return "" if value is None else str(value)
+
+    def rows() -> Iterator[Row]:
+        return (Row(line, tuple(cell(*item) for item in record.items())) for line, record in enumerate(dataset, 1))
+
+    return Table(source, tuple(dataset.features), rows)

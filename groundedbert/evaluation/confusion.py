@@ -1,0 +1,19 @@
+"""The scores that follow from a confusion matrix."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from groundedbert.tasks import Task
+
+
+def confusion_scores(task: Task, confusion: ArrayLike) -> dict[str, float]:
+    """The task's metric and the accuracy, or nothing if no example was counted."""
+    counts = np.asarray(confusion)
+    if not counts.any():
+        return {}
+    from sklearn.metrics import accuracy_score, matthews_corrcoef  # A second's import, for which few callers wait.
+
+    metrics = {"mcc": matthews_corrcoef, "accuracy": accuracy_score}
+    gold, verdict = np.indices(counts.shape).reshape(2, -1)
+    names = (task.metric, "accuracy")
+    return {name: round(float(metrics[name](gold, verdict, sample_weight=counts.ravel())), 4) for name in names}

@@ -1,0 +1,43 @@
+"""Zero-shot classification: each candidate label becomes a hypothesis about the text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from groundedbert.errors import InputError
+from groundedbert.predictor import Judge, Predictor, softmax
+from groundedbert.text.checks import check_text
+
+DEFAULT_TEMPLATE = "This example is {}."
+MAX_LABELS = 64
+
+
+def split_labels(text: str) -> list[str]:
+    return [label for part in text.split(",") if (label := part.strip())]
+
+
+def classify(
+    predictor: Predictor,
+    judge: Judge,
+    text: object,
+    labels: Sequence[object],
+    *,
+    template: object = DEFAULT_TEMPLATE,
+    multi_label: bool = False,
+    truncate: bool = False,
+) -> list[tuple[str, float]]:
+    """Labels and scores, best first, by the formulas of transformers' pipeline."""
+    if not 1 <= len(labels) <= MAX_LABELS:
+        raise InputError(f"Give 1 to {MAX_LABELS} labels, not {len(labels)}.", "batch_size", "candidate_labels")
+    names = list(dict.fromkeys(check_text(label, "candidate_labels", "candidate label") for label in labels))
+    if not isinstance(template, str) or template.count("{}") != 1:
+        raise InputError("The template must have {} once, where the label goes.", "invalid", "hypothesis_template")
+    verdicts = judge([predictor.encode((text, template.replace("{}", name)), truncate) for name in names])
+    entailment, neutral, contradiction = np.array([verdict.logits for verdict in verdicts], np.float32).T
+    if len(names) > 1 and not multi_label:
+        scores = softmax(entailment[None], 1.0)[0]
+    else:
+        # The pipeline leaves neutral out. For a model that calls unrelated texts neutral, that is the very answer.
+        rivals = [contradiction, neutral] if predictor.config.unrelated_is_neutral else [contradiction]
+        scores = softmax(np.stack([entailment, *rivals], axis=1), 1.0)[:, 0]
+    return sorted(zip(names, scores.tolist(), strict=True), key=lambda item: -item[1])

@@ -1,0 +1,58 @@
+"""API keys. With none set, everything is open. With any, every route that runs a model needs one."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.http import url_has_allowed_host_and_scheme
+
+_COOKIE = "api_key"
+_COOKIE_SECONDS = 30 * 24 * 3600
+
+
+def has_key(request: HttpRequest) -> bool:
+    """In a header, or in the cookie that the unlock page sets."""
+    if not settings.API_KEYS:
+        return True
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    offered = (token.strip() if scheme.lower() == "bearer" else "", request.headers.get("X-API-Key", ""))
+    cookie = request.COOKIES.get(_COOKIE)
+    return any(map(_is_key, offered)) or bool(
+        cookie and any(constant_time_compare(cookie, _cookie_for(key)) for key in settings.API_KEYS)
+    )
+
+
+def key_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if has_key(request):
+            return view(request, *args, **kwargs)
+        return redirect_to_login(request.get_full_path(), "unlock")
+
+    return guarded
+
+
+def unlock(request: HttpRequest) -> HttpResponse:
+    key, target = request.POST.get("key", "").strip(), request.GET.get("next", "/")
+    response = redirect(target if target.startswith("/") and url_has_allowed_host_and_scheme(target, None) else "/")
+    if _is_key(key):
+        secure = request.is_secure()
+        response.set_cookie(_COOKIE, _cookie_for(key), _COOKIE_SECONDS, secure=secure, httponly=True, samesite="Lax")
+    elif not has_key(request):
+        wrong = request.method == "POST"
+        return render(request, "pages/unlock.html", {"wrong": wrong}, status=403 if wrong else 200)
+    return response
+
+
+def _is_key(text: str) -> bool:
+    return any(constant_time_compare(text, key) for key in settings.API_KEYS)
+
+
+def _cookie_for(key: str) -> str:
+    """Not the key itself, and void once the key is removed."""
+    return salted_hmac(_COOKIE, key, algorithm="sha256").hexdigest()

@@ -1,0 +1,37 @@
+"""What the routes that run a model share."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from groundedbert.predictor import Prediction
+from groundedbert.tasks import Task
+from inference.access import has_key
+from inference.live import LiveModel
+
+
+class ModelView(APIView):
+    task: ClassVar[Task]
+
+    @classmethod
+    def for_task(cls, task: Task, **documentation: Any) -> type[Self]:
+        return extend_schema(**documentation)(type(f"{cls.__name__}{task.name.title()}", (cls,), {"task": task}))
+
+    def check_permissions(self, request: Request) -> None:
+        if not has_key(request):
+            raise NotAuthenticated("This server needs an API key. Send it as Authorization: Bearer KEY.")
+
+    def get_authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+def judge(model: LiveModel, inputs: Sequence[Sequence[object]], is_batch: bool, truncate: bool) -> list[Prediction]:
+    """An error names its index only in a batch."""
+    predictor = model.predictor
+    return model.batcher.judge(
+        predictor.encode_many(inputs, truncate) if is_batch else [predictor.encode(inputs[0], truncate)]
+    )

@@ -1,0 +1,70 @@
+"""The formats of `huggingface_hub.InferenceClient`."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from groundedbert import zero_shot
+from groundedbert.errors import InputError
+from groundedbert.predictor import Prediction
+from inference.api.base import ModelView, judge
+from inference.api.parsing import check_batch_size, option, read_object
+from inference.live import live_models
+
+FUNCTIONS: dict[str, Callable[[Prediction], Iterable[float]]] = {
+    "softmax": lambda verdict: verdict.probabilities.values(),
+    "sigmoid": lambda verdict: ((1 + math.tanh(logit / 2)) / 2 for logit in verdict.logits),
+    "none": lambda verdict: verdict.logits,
+}
+
+
+def ranked(verdict: Prediction, function: str) -> list[dict[str, Any]]:
+    scores = zip(verdict.probabilities, FUNCTIONS[function](verdict), strict=True)
+    return [{"label": label, "score": score} for label, score in sorted(scores, key=lambda item: -item[1])]
+
+
+class TextClassification(ModelView):
+    def post(self, request: Request) -> Response:
+        body = read_object(request)
+        parameters = option(body, "parameters", dict) or {}
+        top_k, function = option(parameters, "top_k", int), option(parameters, "function_to_apply", str)
+        if top_k is not None and top_k < 1:
+            raise InputError("top_k must be 1 or more.", "invalid", "top_k")
+        if function is not None and function not in FUNCTIONS:
+            raise InputError(
+                f"function_to_apply must be one of {', '.join(FUNCTIONS)}.", "invalid", "function_to_apply"
+            )
+        is_batch = isinstance(body.get("inputs"), list)
+        inputs = [_texts(item) for item in (check_batch_size(body["inputs"]) if is_batch else [body.get("inputs")])]
+        model = live_models.lineup.choose(self.task, request.query_params.get("model"))
+        verdicts = judge(model, inputs, is_batch, bool(option(parameters, "truncation", bool)))
+        return Response([ranked(verdict, function or "softmax")[:top_k] for verdict in verdicts])
+
+
+def _texts(item: object) -> list[object]:
+    if not isinstance(item, dict):
+        return [item]
+    return [item.get("text"), item["text_pair"]] if item.get("text_pair") is not None else [item.get("text")]
+
+
+class ZeroShot(ModelView):
+    def post(self, request: Request) -> Response:
+        body = read_object(request)
+        parameters = option(body, "parameters", dict) or {}
+        labels, template = parameters.get("candidate_labels"), option(parameters, "hypothesis_template", str)
+        model = live_models.lineup.choose(self.task, request.query_params.get("model"))
+        scores = zero_shot.classify(
+            model.predictor,
+            model.batcher.judge,
+            body.get("inputs"),
+            zero_shot.split_labels(labels)
+            if isinstance(labels, str)
+            else option(parameters, "candidate_labels", list) or [],
+            template=zero_shot.DEFAULT_TEMPLATE if template is None else template,
+            multi_label=bool(option(parameters, "multi_label", bool)),
+            truncate=bool(option(parameters, "truncation", bool)),
+        )
+        return Response([{"label": label, "score": score} for label, score in scores])

@@ -1,0 +1,25 @@
+"""The format of Text Embeddings Inference's /predict."""
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from groundedbert.errors import InputError
+from inference.api.base import ModelView, judge
+from inference.api.hugging_face import ranked
+from inference.api.parsing import check_batch_size, option, read_object
+from inference.live import live_models
+
+
+class TeiPredict(ModelView):
+    def post(self, request: Request) -> Response:
+        body = read_object(request)
+        given = body["inputs"] if isinstance(body.get("inputs"), list) else [body.get("inputs")]
+        is_batch = all(isinstance(item, list) for item in given)
+        inputs = check_batch_size(given) if is_batch else [given]
+        truncate = bool(option(body, "truncate", bool))
+        if (option(body, "truncation_direction", str) or "right").lower() != "right":
+            raise InputError("Only the end of a text can be cut.", "invalid", "truncation_direction")
+        function = "none" if option(body, "raw_scores", bool) else "softmax"
+        model = live_models.lineup.choose(self.task, request.query_params.get("model"))
+        results = [ranked(verdict, function) for verdict in judge(model, inputs, is_batch, truncate)]
+        return Response(results if is_batch else results[0])

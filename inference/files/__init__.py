@@ -1,0 +1,1 @@
+"""Scoring a visitor's file on the worker."""

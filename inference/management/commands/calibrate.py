@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from groundedbert.card import describe
+from groundedbert.data.examples import read_examples
+from groundedbert.data.holdout import hold_out
+from groundedbert.data.sources import Layout
+from groundedbert.evaluation.classification import example_logits
+from groundedbert.predictor import Predictor
+from groundedbert.training.calibration import fit_temperature
+from groundedbert.training.finetune import HELD_OUT_EXAMPLES
+from inference.management.base import add_layout_arguments
+from inference.management.training import TrainingCommand
+
+
+class Command(TrainingCommand):
+    help = "Fits a checkpoint's temperature anew, in place, on examples that neither it nor its encoder has seen."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("checkpoint", type=Path, help="its folder")
+        parser.add_argument("data", help="a labelled file; for MNLI, a label may be not_entailment, as in RTE")
+        parser.add_argument("--with-held-out", metavar="TRAIN", help="also use the slice that `finetune` held out of this")
+        self.add_terms_argument(parser)
+        add_layout_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        predictor = Predictor.load(options["checkpoint"])
+        task, config, layout = predictor.task, predictor.config, Layout(options["columns"], options["labels"])
+        examples = read_examples(options["data"], task, layout, negations=True)
+        if options["with_held_out"]:
+            examples += hold_out(read_examples(options["with_held_out"], task, layout), HELD_OUT_EXAMPLES)[1]
+        temperature = fit_temperature(example_logits(predictor, examples), examples)
+        stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")
+        # No verdict changes, so the other scores still hold.
+        scores = {data: {k: v for k, v in measured.items() if k != "ece"} for data, measured in config.scores.items()}
+        describe(options["checkpoint"], config.replace(temperature=temperature, training=(*config.training, stage), scores=scores))
+        self.stdout.write(f"The temperature is {temperature}; it was {config.temperature}.")

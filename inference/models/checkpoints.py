@@ -1,0 +1,63 @@
+"""The registry: which checkpoints exist, which are offered, and who changed that."""
+
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from groundedbert.config import CheckpointConfig
+from groundedbert.paths import SHIPPED_WEIGHTS
+from groundedbert.tasks import TASKS
+
+TASK_CHOICES = [(task.name, f"{task.title} ({task.name})") for task in TASKS.values()]
+
+
+class Checkpoint(models.Model):
+    """A row exists only for a checkpoint that has passed its checks and lies whole in its folder."""
+
+    name = models.SlugField(max_length=60, unique=True)
+    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    stored_as = models.CharField(max_length=100, blank=True, help_text="Its folder in the home; empty if shipped.")
+    report = models.JSONField(default=dict, help_text="What the checks found.")
+    enabled = models.BooleanField("offered", default=False)
+    is_default = models.BooleanField("default", default=False)
+    replaced = models.DateTimeField(null=True, help_text="When it last stopped being the default.")
+    added = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["task", "-is_default", "name"]
+        constraints = [
+            models.UniqueConstraint(fields=["task"], condition=Q(is_default=True), name="one_default_per_task"),
+            models.CheckConstraint(condition=Q(is_default=False) | Q(enabled=True), name="default_is_enabled"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def previous_default(cls, task: str) -> Self | None:
+        return cls.objects.filter(task=task, is_default=False, replaced__isnull=False).order_by("replaced").last()
+
+    @property
+    def folder(self) -> Path:
+        return settings.CHECKPOINTS_DIR / self.stored_as if self.stored_as else SHIPPED_WEIGHTS / self.name
+
+    def read_config(self) -> CheckpointConfig:
+        return CheckpointConfig.read(self.folder)
+
+
+class Change(models.Model):
+    """Who changed what. It holds names, not keys, so that it outlives the user and the checkpoint."""
+
+    when = models.DateTimeField(auto_now_add=True)
+    who = models.CharField(max_length=200)
+    checkpoint = models.CharField(max_length=60, db_index=True)
+    what = models.CharField(max_length=300)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.who}: {self.checkpoint} {self.what}"

@@ -1,0 +1,89 @@
+"""Slow work for the worker process, as those who asked for it watch it."""
+
+import uuid
+from pathlib import Path
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+
+from inference.models.checkpoints import TASK_CHOICES
+
+
+class Work(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    checkpoint = models.CharField(max_length=60)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
+    message = models.TextField(blank=True, help_text="The current step, the outcome, or the reason for failing.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-created"]
+
+    @classmethod
+    def unfinished(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(status__in=[cls.Status.QUEUED, cls.Status.RUNNING])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in (self.Status.DONE, self.Status.FAILED)
+
+    @property
+    def upload(self) -> Path | None:
+        """The file that it works on, which is kept only until it is finished."""
+        name = self.arguments.get("upload")
+        return settings.UPLOADS_DIR / name if name else None
+
+    def update(self, **changes: Any) -> bool:
+        """Stores `changes`, unless the row has been deleted meanwhile."""
+        return bool(type(self)._default_manager.filter(pk=self.pk).update(**changes))
+
+    def finish(self, status: str, message: str) -> None:
+        if self.upload:
+            self.upload.unlink(missing_ok=True)
+        self.update(status=status, message=message)
+
+
+class Job(Work):
+    """Work on a checkpoint, for an admin."""
+
+    class Kind(models.TextChoices):
+        CHECK = "check"
+        ENABLE = "enable", "Offer"
+        SWITCH = "switch", "Switch to"
+        EVALUATE = "evaluate"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    who = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.checkpoint}"
+
+
+class FileJob(Work):
+    """A visitor's file to score: the one place where visitors' text is stored. It has no admin page."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.CharField(max_length=64, db_index=True, help_text="A secret in the uploader's session.")
+    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    file_name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    total = models.PositiveIntegerField(default=0)
+    done = models.PositiveIntegerField(default=0)
+    tally = models.JSONField(null=True)
+    expires = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def result(self) -> Path:
+        """A workbook for a workbook, and CSV for the rest."""
+        return settings.RESULTS_DIR / f"{self.id}{'.xlsx' if self.file_name.lower().endswith('.xlsx') else '.csv'}"

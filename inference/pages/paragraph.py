@@ -1,0 +1,41 @@
+"""A paragraph, judged sentence by sentence."""
+
+from dataclasses import dataclass
+
+from groundedbert.errors import InputError
+from groundedbert.text.checks import check_text
+from groundedbert.text.paragraphs import split_sentences
+from inference.live import LiveModel
+from inference.pages.verdict import Verdict
+
+MAX_SENTENCES = 256
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence with its verdict or its error, or what stands between two."""
+
+    text: str
+    verdict: Verdict | None = None
+    error: str | None = None
+
+
+def judge_paragraph(model: LiveModel, text: str, truncate: bool) -> list[Passage] | None:
+    """None if the text is a single sentence."""
+    task = model.predictor.task
+    pieces = split_sentences(check_text(text, task.fields[0].name))
+    places = [index for index, (_, is_sentence) in enumerate(pieces) if is_sentence]
+    if len(places) < 2:
+        return None
+    if len(places) > MAX_SENTENCES:
+        message = f"The text has {len(places)} sentences, and the limit is {MAX_SENTENCES}. Score it as a file."
+        raise InputError(message, "batch_size", task.fields[0].name)
+    passages, encoded = [Passage(piece) for piece, _ in pieces], {}
+    for place in places:
+        try:
+            encoded[place] = model.predictor.encode([passages[place].text], truncate)
+        except InputError as error:
+            passages[place] = Passage(passages[place].text, error=str(error))
+    for place, prediction in zip(encoded, model.batcher.judge(list(encoded.values())), strict=True):
+        passages[place] = Passage(passages[place].text, Verdict.of(task, prediction))
+    return passages

@@ -1,0 +1,45 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from huggingface_hub import InferenceClient
+
+
+def client(site, route):
+    return InferenceClient(f"{site.url}/hf/{route}", token="a-made-up-token")
+
+
+def test_the_hubs_client_classifies_sentences_and_pairs(site):
+    assert [item.label for item in client(site, "cola").text_classification("She go home.")] == [
+        "unacceptable",
+        "acceptable",
+    ]
+    pair = {"text": "A dog runs in the park.", "text_pair": "An animal is outside."}
+    ranking = client(site, "mnli").text_classification(pair, top_k=2)
+    assert (len(ranking), ranking[0].label) == (2, "entailment")
+    assert "a-made-up-token" not in site.server.log.read_text()
+
+
+def test_the_hubs_client_gets_zero_shot_scores_that_are_low_for_unrelated_labels(site):
+    classify = client(site, "zero-shot").zero_shot_classification
+    text, labels = "The striker scored twice in the football final.", ["cooking", "sports", "politics", "astronomy"]
+    single, multiple = classify(text, labels), classify(text, labels, multi_label=True)
+    assert single[0].label == multiple[0].label == "sports"
+    assert sum(item.score for item in single) == pytest.approx(1)
+    assert all(item.score < 0.5 for item in multiple[1:])
+
+
+def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(site, tmp_path):
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/", "--seed=0", "-n25"]
+    # A schema cannot say "English", so a valid string may rightly be refused.
+    command += ["--exclude-checks=positive_data_acceptance", "--phases=examples,coverage,fuzzing"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout[-6000:]
+
+
+def test_the_faulty_word_is_the_most_influential(site):
+    answer = site.ask("cola", sentence="My sister have bought a new coat for the winter.", explain=True)
+    ranked = sorted(answer["explanation"]["words"], key=lambda word: -word["influence"])
+    assert "have" in [word["text"] for word in ranked[:2]]
+    assert answer["explanation"]["margin"]["visual"] != 0

@@ -1,0 +1,57 @@
+import html
+import json
+import re
+import shlex
+
+import numpy as np
+import pytest
+from pytest_django.asserts import assertContains
+
+pytestmark = pytest.mark.usefixtures("site")
+
+
+def test_words_map_back_to_the_text_as_typed(ask):
+    body = {"premise": "  the 😀 dog isn’t  here", "hypothesis": "A dog ran."}
+    words = ask(body | {"explain": True}, "mnli").json()["explanation"]["words"]
+    assert [word["text"] for word in words] == ["the", "dog", "isn’t", "here", "A", "dog", "ran"]
+    assert all(body[word["field"]][word["start"] : word["end"]] == word["text"] for word in words)
+
+
+def test_the_parts_of_the_logits_give_the_probabilities(ask):
+    answer = ask({"sentence": "It rained all night.", "explain": True}).json()
+    parts = answer["explanation"]["logits"].values()
+    weights = np.exp([part["textual"] + part["visual"] for part in parts])
+    assert weights / weights.sum() == pytest.approx(list(answer["probabilities"].values()))
+    assert [part["visual"] for part in parts] == [0, 0]
+
+
+def test_only_a_small_batch_is_explained(ask):
+    statuses = [ask({"inputs": [{"sentence": "It rained."}] * n, "explain": True}).status_code for n in (16, 17)]
+    assert statuses == [200, 400]
+
+
+def test_the_link_and_the_curl_call_ask_the_same_question(client, ask):
+    text = 'The dog\'s "$(bone)" & the `cat` ran'
+    page = client.post("/result/", {"sentence": text}).content.decode()
+    link, curl = (
+        html.unescape(re.search(pattern, page, re.S)[1]) for pattern in ('id="share" href="(.*?)"', 'id="curl">(.*?)<')
+    )
+    assert client.get(link).context["form"].texts == [text]
+    body = json.loads(shlex.split(curl)[-1])
+    assert body["sentence"] == text
+    assert "explanation" in ask(body).json()
+
+
+def test_a_paragraph_is_judged_sentence_by_sentence_in_place(client):
+    text = "It rained all night. Rained it night all.\nDer Hund läuft schnell. Nobody knew the answer."
+    response = client.post("/result/", {"sentence": text})
+    assertContains(response, "1 of 3 sentences looks unacceptable")
+    assertContains(response, 'It rained all night. <mark class="fault">Rained it night all.</mark>\n')
+    assertContains(response, "Not judged. The sentence does not look like English")
+    assertContains(client.post("/result/", {"sentence": "It rained. " * 257}), "limit is 256", status_code=400)
+
+
+def test_offered_models_are_compared_side_by_side(client, second):
+    response = client.post("/result/", {"sentence": "It rained all night.", "compare": "1"})
+    assert [column["model"].name for column in response.context["comparison"]] == ["tiny-cola", "second"]
+    assertContains(response, "This sentence is acceptable English.", count=2)
