@@ -9,7 +9,7 @@ run: .venv/run-installed
 test: .venv/test-installed chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	GROUNDEDBERT_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/pytest
 
 $(BIN)/python:

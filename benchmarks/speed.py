@@ -83,4 +83,6 @@ def _our_notes(
     for name in (BATCHES, LONG):
         p99 = asyncio.run(beside(scenarios[name])).p99_ms
         yield f"- Beside {name}, one input's p99 is {p99:.1f} ms, {p99 / timings[ALONE].p50_ms:.1f}× its idle median."
+    time.sleep(3)
+    yield f"- Memory at rest: {server.memory_mb():.0f} MB."
     yield f"- Ready {server.start_seconds:.1f} s after the start."

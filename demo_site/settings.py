@@ -50,6 +50,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
+    "inference.middleware.answer_models_directly",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -125,6 +126,7 @@ MAX_FILE_ROWS = 1_000_000
 FILE_LIFETIME = timedelta(hours=2)
 
 API_PREFIXES = ("/api/", "/hf/", "/tei/")
+MODEL_PREFIXES = ("/api/v1/predict/", "/hf/", "/tei/")
 API_KEYS = names("API_KEYS")
 CORS_ALLOW_ALL_ORIGINS = "*" in names("CORS_ORIGINS")
 CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in names("CORS_ORIGINS") if origin != "*"]

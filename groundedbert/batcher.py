@@ -3,18 +3,21 @@
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 
-from groundedbert.batching import run_in_lanes, run_in_one_lane
+from groundedbert.batching import run_alone, run_in_lanes, run_in_one_lane
 from groundedbert.predictor import Prediction, Predictor
 from groundedbert.text.tokenizer import Tokens
 
 _QUICK_TOKENS = 192
 _BULK_NICENESS = 10
+# A batch of one costs a third as much as a batch of eight, because each reads all the weights.
+_GATHER_SECONDS = 0.008
+_LARGEST_SHARE = 16
 
 
 @dataclass(frozen=True)
@@ -24,62 +27,79 @@ class _Waiting:
 
 
 class Batcher:
-    """Nothing ever waits for company.
+    """A caller who finds the model idle runs at once, on all cores.
 
-    A caller who finds the model idle runs at once, on all cores. Small requests that arrive while it is busy are
-    joined into the next batch of a free lane. Large ones run in threads that the system puts behind the others.
+    Under load, small requests are joined into a batch for each lane. Large ones fill the lanes, which the system puts
+    behind everything else, and meanwhile small ones overtake them on all cores.
     """
 
     def __init__(self, predictor: Predictor) -> None:
-        self._predictor, self._lanes = predictor, predictor.engine.lanes
+        self._predictor = predictor
+        # One batch more than the lanes can run is kept ready, so that no lane waits for Python.
+        self._slots = predictor.engine.lanes + 1
         # An executor's threads end when it is collected, so a model that is let go needs no closing.
-        self._quick = ThreadPoolExecutor(self._lanes, "quick")
-        self._bulk = ThreadPoolExecutor(self._lanes, "bulk", initializer=_yield_to_other_threads)
+        self._threads = ThreadPoolExecutor(self._slots, "batcher")
         self._lock = threading.Lock()
+        self._gathered = threading.Condition(self._lock)
         self._waiting: deque[_Waiting] = deque()
-        self._callers = self._busy_lanes = 0
+        self._callers = self._bulk_callers = self._busy_threads = self._share = 0
+        self.last_used = time.monotonic()
+        with ThreadPoolExecutor(1, initializer=_yield_to_other_threads) as lowly:
+            lowly.submit(predictor.warm, run_in_lanes).result()
 
     def judge(self, inputs: Sequence[Tokens]) -> list[Prediction]:
+        size = sum(map(len, inputs))
         with self._lock:
+            alone = not self._callers and size <= self._predictor.engine.batch_tokens
+            is_bulk = not alone and size > _QUICK_TOKENS
             self._callers += 1
-            alone = self._callers == 1
+            self._bulk_callers += is_bulk
+            self.last_used = time.monotonic()
         try:
-            if sum(map(len, inputs)) > _QUICK_TOKENS and not (alone and len(inputs) == 1):
-                return self._predictor.judge(inputs, partial(run_in_lanes, threads=self._bulk))
-            return self._predictor.judge(inputs) if alone else self._join(inputs)
+            if alone or is_bulk:
+                return self._predictor.judge(inputs, run_alone if alone else run_in_lanes)
+            return self._join(inputs)
         finally:
             with self._lock:
                 self._callers -= 1
+                self._bulk_callers -= is_bulk
 
     def _join(self, inputs: Sequence[Tokens]) -> list[Prediction]:
         waiting = _Waiting(inputs)
         with self._lock:
             self._waiting.append(waiting)
-            if self._busy_lanes < self._lanes:
-                self._busy_lanes += 1
-                self._quick.submit(self._run_lane)
+            if self._busy_threads < self._slots:
+                self._busy_threads += 1
+                self._threads.submit(self._answer_all)
+            elif len(self._waiting) >= self._share:
+                self._gathered.notify()
         return waiting.answer.result()
 
-    def _run_lane(self) -> None:
+    def _answer_all(self) -> None:
         while taken := self._take():
             self._answer(taken)
+            self._gather()
+
+    def _gather(self) -> None:
+        """In a crowd, those just answered are about to ask again, and the processor is busy with them meanwhile."""
+        with self._lock:
+            if not self._bulk_callers:
+                self._gathered.wait_for(lambda: len(self._waiting) >= self._share, _GATHER_SECONDS)
 
     def _take(self) -> list[_Waiting]:
-        """The oldest requests, up to a batch's worth of tokens. With none, the lane is free again."""
+        """The oldest requests, up to a batch's worth of tokens. With none, this thread is free again."""
         taken, room = [], self._predictor.engine.batch_tokens
         with self._lock:
             while self._waiting and room > 0:
                 taken.append(self._waiting.popleft())
                 room -= sum(map(len, taken[-1].inputs))
-            if not taken:
-                self._busy_lanes -= 1
+            self._busy_threads -= not taken
         return taken
 
     def _answer(self, taken: list[_Waiting]) -> None:
+        inputs = [tokens for each in taken for tokens in each.inputs]
         try:
-            verdicts = iter(
-                self._predictor.judge([tokens for each in taken for tokens in each.inputs], run_in_one_lane)
-            )
+            verdicts = iter(self._predictor.judge(inputs, run_alone if self._bulk_callers else run_in_one_lane))
         except Exception as error:
             if len(taken) == 1:
                 taken[0].answer.set_exception(error)
@@ -87,6 +107,7 @@ class Batcher:
                 for each in taken:
                     self._answer([each])
             return
+        self._share = min(self._callers // self._slots, _LARGEST_SHARE)
         for each in taken:
             each.answer.set_result([next(verdicts) for _ in each.inputs])
 

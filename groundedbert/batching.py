@@ -2,8 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from tqdm import tqdm
 
@@ -33,10 +32,10 @@ def run_in_one_lane(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits
     return (engine(batch, alone=False) for batch in batches)
 
 
-def run_in_lanes(engine: Engine, batches: Iterable[Batch], threads: Executor | None = None) -> Iterator[Logits]:
-    """Only a few batches are queued at a time, so callers who share `threads` take turns."""
+def run_in_lanes(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+    """Only one batch for each lane is with the engine at a time, so concurrent callers take turns."""
     running: deque[Future[Logits]] = deque()
-    with nullcontext(threads) if threads else ThreadPoolExecutor(engine.lanes) as executor:
+    with ThreadPoolExecutor(engine.lanes) as executor:
         for batch in batches:
             running.append(executor.submit(engine, batch, False))
             if len(running) >= 2 * engine.lanes:

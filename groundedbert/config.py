@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
-from groundedbert.errors import CheckpointError
+from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.paths import shipped_checkpoints
 from groundedbert.tasks import TASKS, Task
 
@@ -91,7 +91,7 @@ class CheckpointConfig(Record):
 
     def require_task(self) -> Task:
         if self.task is None:
-            raise CheckpointError("This checkpoint is grounded but has no classifier yet. Run `finetune` on it first.")
+            raise NoClassifierError
         return TASKS[self.task]
 
     @classmethod

@@ -9,6 +9,11 @@ class CheckpointError(GroundedBERTError):
     """A checkpoint or its encoder cannot be read, fetched or written."""
 
 
+class NoClassifierError(CheckpointError):
+    def __init__(self) -> None:
+        super().__init__("This checkpoint is grounded but has no classifier yet. Run `finetune` on it first.")
+
+
 class PickledModelError(CheckpointError):
     def __init__(self, file_name: str) -> None:
         super().__init__(

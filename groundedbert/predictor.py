@@ -55,12 +55,10 @@ class Predictor:
         config.require_task()
         return cls(config, *load_engine(folder, device, engine))
 
-    def warm(self) -> Self:
+    def warm(self, run: Runner = run_alone) -> Self:
         """Does the work that would make the first answer slow."""
         load_language_data()
-        inputs = self.encode_many(self.task.examples, truncate=True)
-        self.logits(inputs, run_alone)
-        self.logits(inputs, run_in_lanes)
+        self.logits(self.encode_many(self.task.examples, truncate=True), run)
         return self
 
     def predict(self, *texts: str, truncate: bool = False) -> Prediction:

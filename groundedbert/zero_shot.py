@@ -29,6 +29,7 @@ def classify(
     """Labels and scores, best first, by the formulas of transformers' pipeline."""
     if not 1 <= len(labels) <= MAX_LABELS:
         raise InputError(f"Give 1 to {MAX_LABELS} labels, not {len(labels)}.", "batch_size", "candidate_labels")
+    text = check_text(text, "inputs", "text")
     names = list(dict.fromkeys(check_text(label, "candidate_labels", "candidate label") for label in labels))
     if not isinstance(template, str) or template.count("{}") != 1:
         raise InputError("The template must have {} once, where the label goes.", "invalid", "hypothesis_template")

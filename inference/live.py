@@ -22,6 +22,7 @@ from inference.models import Checkpoint
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
+_IDLE_SECONDS = 2
 _RETRY_SECONDS = 30
 
 
@@ -80,6 +81,7 @@ class LiveModels:
         self.lineup = Lineup()
         self.first_load = threading.Event()
         self._failed_at: dict[Path, float] = {}
+        self._rested: dict[Path, float] = {}
 
     def start(self) -> None:
         threading.Thread(target=self._follow_registry, name="loader", daemon=True).start()
@@ -104,18 +106,17 @@ class LiveModels:
             return None
         try:
             predictor = Predictor.load(checkpoint.folder).warm()
+            batcher = Batcher(predictor)
         except Exception as error:  # One bad model must not stop the others from being served.
             logger.error("Cannot load %s: %s", checkpoint, error, exc_info=not isinstance(error, GroundedBERTError))
             self._failed_at[checkpoint.folder] = time.monotonic()
             return None
         engine = predictor.engine
         logger.info("Loaded %s (%s, %s, %s).", checkpoint, engine.name, engine.device, engine.precision)
-        return LiveModel(checkpoint.name, checkpoint.folder, predictor, Batcher(predictor))
+        return LiveModel(checkpoint.name, checkpoint.folder, predictor, batcher)
 
     def _follow_registry(self) -> None:
-        settled = None
         while True:
-            offered = set(self.lineup.models)
             try:
                 self.refresh()
             except DatabaseError as error:
@@ -123,14 +124,25 @@ class LiveModels:
                 connection.close()
             self.first_load.set()
             time.sleep(_POLL_SECONDS)
-            if offered != settled:
-                _return_free_memory()
-                settled = offered
+            self._rest_idle_models()
+
+    def _rest_idle_models(self) -> None:
+        """Once after each spell of work, and after each change of models."""
+        now, rested = time.monotonic(), {}
+        for model in self.lineup.models.values():
+            used, before = model.batcher.last_used, self._rested.get(model.folder)
+            rested[model.folder] = used if before is None or now - used > _IDLE_SECONDS else before
+            if rested[model.folder] != before:
+                model.predictor.engine.rest()
+        if rested != self._rested:
+            _return_free_memory(collect=rested.keys() != self._rested.keys())
+        self._rested = rested
 
 
-def _return_free_memory() -> None:
-    """glibc keeps what loading or dropping a model has freed, unless it is asked to give it back."""
-    gc.collect()
+def _return_free_memory(collect: bool) -> None:
+    """glibc keeps what has been freed, unless it is asked to give it back."""
+    if collect:
+        gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

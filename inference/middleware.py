@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.urls import resolve, reverse
 
 from inference.access import has_key
 from inference.error_views import too_large
@@ -13,6 +13,19 @@ Handler = Callable[[HttpRequest], HttpResponse]
 def declared_length(request: HttpRequest) -> int:
     length = str(request.META.get("CONTENT_LENGTH", ""))
     return int(length) if length.isdecimal() else 0
+
+
+def answer_models_directly(get_response: Handler) -> Handler:
+    """The routes that run a model have no use for the static files, sessions, messages and logins further down."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith(settings.MODEL_PREFIXES):
+            return get_response(request)
+        request.get_host()  # Refuses a host that is not allowed.
+        match = resolve(request.path_info)
+        return match.func(request, *match.args, **match.kwargs).render()
+
+    return middleware
 
 
 def limit_body(get_response: Handler) -> Handler:

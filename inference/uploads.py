@@ -57,6 +57,6 @@ class UploadForm(forms.Form):
             self.add_error(field, str(error))
 
     def submit(self, who: str, default: bool = False) -> Job:
-        data = self.cleaned_data | {"default": default}
+        data: dict[str, Any] = self.cleaned_data | {"default": default}
         file = data.pop("file")
         return jobs.submit(Job.Kind.CHECK, data.pop("name"), who, upload=file and storage.keep_upload(file), **data)

@@ -13,7 +13,7 @@ from groundedbert.tasks import TASKS
 INPUTS = ("input_ids", "attention_mask")
 
 
-def texts_of(task: str, body: dict[str, Any]) -> list[list[str]]:
+def texts_of(task: str, body: dict[str, Any]) -> list[list[Any]]:
     return [[item[name] for name in TASKS[task].field_names] for item in body.get("inputs", [body])]
 
 
@@ -41,7 +41,7 @@ def export(encoder: str, task: str, folder: Path, *runtimes: str) -> None:
         if "onnxruntime" in runtimes:
             axes = {name: {0: "batch", 1: "length"} for name in INPUTS}
             torch.onnx.export(
-                model, (example,), folder / "model.onnx", input_names=INPUTS, dynamic_axes=axes, dynamo=False
+                model, (example,), folder / "model.onnx", input_names=list(INPUTS), dynamic_axes=axes, dynamo=False
             )
 
 

@@ -45,7 +45,8 @@ def read_inputs(source: Source, task: Task, layout: Layout = USUAL) -> TaskTable
         raise DataError(f"Name a column for each of: {', '.join(task.field_names)}, and optionally the label.")
     if layout.labels and not task.label_order(layout.labels):
         raise DataError(f"The label order must name each of {', '.join(task.label_names)} once.")
-    wanted = [(name,) for name in layout.columns[:count]] or [(field.name, *field.aliases) for field in task.fields]
+    wanted: Wanted = [(name,) for name in layout.columns[:count]]
+    wanted = wanted or [(field.name, *field.aliases) for field in task.fields]
     table = read_table(source, wanted)
     return TaskTable(task, table, layout, tuple(table.require(names) for names in wanted))
 

@@ -21,3 +21,6 @@ class Engine(Protocol):
 
     def __call__(self, batch: Batch, alone: bool) -> Logits:
         """Textual and visual logits [batch, 2, labels]. Any thread may call; `alone` grants it every lane."""
+
+    def rest(self) -> None:
+        """Gives back the memory that only the work so far needed."""

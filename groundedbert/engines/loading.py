@@ -46,7 +46,8 @@ def load_engine(checkpoint: Path, device: str | None, engine: str | None) -> tup
         from groundedbert.engines.openvino_engine import OpenVINOEngine
 
         folder = graph_folder(checkpoint)
-        return Tokenizer.load(folder), OpenVINOEngine(folder / GRAPH_FILE)
+        tokenizer = Tokenizer.load(folder)
+        return tokenizer, OpenVINOEngine(folder / GRAPH_FILE, tokenizer.max_length)
 
     import torch
 

@@ -37,6 +37,11 @@ class TorchEngine:
         with self._lock:
             return self._run(batch)
 
+    def rest(self) -> None:
+        if self.device != "cpu":
+            with self._lock:
+                torch.cuda.empty_cache()
+
     def _run(self, batch: Batch) -> Logits:
         """A batch that does not fit in the device's memory is run in halves."""
         count = len(batch.input_ids)

@@ -20,16 +20,15 @@ _CAPTIONS_AT_ONCE = 512
 
 def evaluate_retrieval(checkpoint: Path, root: Path, split: str, image_encoder: str | None) -> dict[str, float]:
     photos, model = read_photos(root, split), GroundedBERT.from_pretrained(checkpoint)
-    if model.grounding is None or model.config.grounding is None:
-        raise CheckpointError(f"{checkpoint.name} is not grounded.")
+    grounding = model.require_grounding()
     if image_encoder:
         folder = hub.locate(image_encoder)[1]
-    elif model.config.grounding.image_encoder:
-        folder = hub.fetch(model.config.grounding.image_encoder)
+    elif grounding.config.image_encoder:
+        folder = hub.fetch(grounding.config.image_encoder)
     else:
         raise CheckpointError(f"{checkpoint.name} was grounded with an image encoder in a folder. Name that folder.")
     features = cache_features(start_accelerator(), model, ImageEncoder(folder), photos)
-    return recall(model.grounding, features, range(len(photos)))
+    return recall(grounding, features, range(len(photos)))
 
 
 @torch.no_grad()

@@ -91,7 +91,7 @@ def _require_finite(model: GroundedBERT) -> None:
 
 def _require_trained_head(model: GroundedBERT, confidence: float) -> None:
     """transformers starts a head's bias at zero, and one step of training moves it."""
-    if not model.head.bias.any() and confidence < _SURE_ENOUGH:
+    if not model.require_head().bias.any() and confidence < _SURE_ENOUGH:
         raise CheckpointError(
             "The head is untrained: it is as it was initialised. Save the model after fine-tuning it."
         )

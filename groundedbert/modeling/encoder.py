@@ -56,10 +56,10 @@ class Encoder(nn.Module):
         self.family = FAMILIES[self.config.model_type]
         score_kinds = getattr(self.config, "pos_att_type", None) or ()
         relative = getattr(self.config, "relative_attention", False) and score_kinds
-        self.positions = RelativePositions(transformer) if relative else None
         self.heads = self.config.num_attention_heads
         self.head_size = transformer.encoder.layer[0].attention.self.attention_head_size
         self.scale = (self.head_size * (1 + len({"c2p", "p2c"} & set(score_kinds)))) ** -0.5
+        self.positions = RelativePositions(transformer, self.scale) if relative else None
 
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, *, first_only: bool
@@ -90,9 +90,7 @@ class Encoder(nn.Module):
         query = self._split_heads(to_query(residual)[:, None] if first_only else packing.pad(to_query(residual)))
         key = self._split_heads(packing.pad(to_key(hidden)))
         value = self._split_heads(packing.pad(to_value(hidden)))
-        bias = mask
-        if self.positions is not None:
-            bias = mask + self.positions(stack, index, query, key, first_only=first_only) * self.scale
+        bias = sum(self.positions(stack, index, query, key, first_only=first_only) if self.positions else (), mask)
         dropout = self.config.attention_probs_dropout_prob if self.training else 0.0
         context = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
         context = context.transpose(1, 2).flatten(2)

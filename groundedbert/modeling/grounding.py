@@ -37,13 +37,13 @@ class UnitMLP(nn.Module):
 class Grounding(nn.Module):
     def __init__(self, config: GroundingConfig, hidden_size: int) -> None:
         super().__init__()
-        self.layers = config.layers
+        self.config = config
         self.text = UnitMLP((config.layers * hidden_size, *config.hidden_sizes, config.dim), config.dropout)
         self.image = UnitMLP((config.image_size, config.dim), 0.0, input_dropout=config.dropout)
 
     def join(self, states: list[Tensor]) -> Tensor:
         """The module's input: the encoder's last layers, side by side."""
-        return torch.cat(states[-self.layers :], dim=-1)
+        return torch.cat(states[-self.config.layers :], dim=-1)
 
     def forward(self, states: list[Tensor]) -> Tensor:
         return self.text(self.join(states))

@@ -11,6 +11,7 @@ from transformers.activations import ACT2FN
 
 from groundedbert.config import CheckpointConfig, find_checkpoint
 from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.encoder import Encoder
 from groundedbert.modeling.grounding import Grounding
@@ -35,17 +36,15 @@ class GroundedBERT(nn.Module):
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
         """Uncalibrated logits [batch, labels], in the order of `config.labels`."""
-        self.config.require_task()
-        return self.head(self.dropout(self.sentence_representation(input_ids, attention_mask, token_type_ids)))
+        joined = self.sentence_representation(input_ids, attention_mask, token_type_ids)
+        return self.require_head()(self.dropout(joined))
 
     def logit_parts(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
         """[batch, 2, labels]. The head is linear, so each logit is the sum of a textual part and a visual one."""
-        joined, width = (
-            self.sentence_representation(input_ids, attention_mask, token_type_ids),
-            self.pooler.out_features,
-        )
-        textual = functional.linear(joined[:, :width], self.head.weight[:, :width], self.head.bias)
-        visual = functional.linear(joined[:, width:], self.head.weight[:, width:]) if self.grounding else textual * 0
+        joined = self.sentence_representation(input_ids, attention_mask, token_type_ids)
+        head, width = self.require_head(), self.pooler.out_features
+        textual = functional.linear(joined[:, :width], head.weight[:, :width], head.bias)
+        visual = functional.linear(joined[:, width:], head.weight[:, width:]) if self.grounding else textual * 0
         return torch.stack([textual, visual], dim=1)
 
     def sentence_representation(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
@@ -60,6 +59,16 @@ class GroundedBERT(nn.Module):
 
     def _ground(self, textual: Tensor, states: list[Tensor]) -> Tensor:
         return torch.cat([textual, self.grounding(states)], dim=-1) if self.grounding else textual
+
+    def require_head(self) -> nn.Linear:
+        if self.head is None:
+            raise NoClassifierError
+        return self.head
+
+    def require_grounding(self) -> Grounding:
+        if self.grounding is None:
+            raise CheckpointError("This checkpoint is not grounded.")
+        return self.grounding
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

@@ -1,10 +1,12 @@
 """Text to token ids, the same way for training and serving, without transformers."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import tokenizers
@@ -61,10 +63,13 @@ class Tokenizer:
         settings = {"max_length": self.max_length, "pad_id": self.pad_id, "normalize_text": self.normalize_text}
         (folder / "tokenizer_settings.json").write_text(json.dumps(settings))
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        settings = json.loads((folder / "tokenizer_settings.json").read_bytes())
-        return cls(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), **settings)
+    @staticmethod
+    def load(folder: Path) -> "Tokenizer":
+        """Models on one encoder get the same object: DeBERTa's vocabulary takes 100 MB."""
+        spec, settings = ((folder / name).read_bytes() for name in ("tokenizer.json", "tokenizer_settings.json"))
+        key = hashlib.sha256(spec + settings).digest()
+        tokenizer = _loaded.get(key) or Tokenizer(tokenizers.Tokenizer.from_buffer(spec), **json.loads(settings))
+        return _loaded.setdefault(key, tokenizer)
 
     def encode(self, texts: Texts, truncate: bool = False, fields: Sequence[str] = ("text", "text")) -> Tokens:
         """One input's ids. `truncate` cuts the end of the first text, never the second."""
@@ -81,7 +86,7 @@ class Tokenizer:
             if not truncate:
                 raise InputError(f"{count} Shorten the {fields[0]}, or ask to truncate it.", "too_long", fields[0])
             first.truncate(room)
-        encoding = self.backend.post_process(first, *rest)
+        encoding = self.backend.post_process(first, rest[0] if rest else None)
         return Tokens(encoding.ids, encoding.type_ids, truncated=excess > 0)
 
     def pad(self, inputs: Sequence[Tokens]) -> Batch:
@@ -92,3 +97,6 @@ class Tokenizer:
             batch.attention_mask[row, : len(tokens)] = 1
             batch.token_type_ids[row, : len(tokens)] = tokens.type_ids
         return batch
+
+
+_loaded: WeakValueDictionary[bytes, Tokenizer] = WeakValueDictionary()

@@ -73,7 +73,7 @@ class Corrupter:
             (edit,) = chance.choices(list(self._edits), list(self._edits.values()))
             edited = edit(words, chance.choice(places), chance)
             if edited and edited != words:
-                return _SPACE_BEFORE_MARK.sub("", " ".join("I" if word == "i" else word for word in edited))
+                return _join(edited)
         return sentence
 
     def _replace(self, words: list[str], at: int, chance: random.Random) -> list[str] | None:
@@ -83,6 +83,33 @@ class Corrupter:
                 if _forms(word) == forms:
                     return _put(words, at, word)
         return None
+
+
+def certain_error(sentence: str, chance: random.Random) -> str | None:
+    """`sentence` with an error that needs no teacher to confirm it, if one fits: "eated", "childs", "a elephant"."""
+    words, faulty = _WORDS.findall(sentence), []
+    for at, word in enumerate(words[:-1]):
+        if word.lower() in ("a", "an") and words[at + 1].islower() and words[at + 1][0] not in "hu":
+            faulty.append(_put(words, at, "a" if word.lower() == "an" else "an"))
+        elif word in ("the", "to", "of", "and"):
+            faulty += [_put(words, at, word, word)] * (chance.random() < 0.1)
+        elif regular := _regularize(word):
+            faulty += [_put(words, at, regular)] * 3
+    return _join(chance.choice(faulty)) if faulty else None
+
+
+def _regularize(word: str) -> str | None:
+    for part, lemmas in getAllLemmas(word).items():
+        ending = {"VERB": "ed", "NOUN": "s"}.get(part)
+        if ending and word not in (*lemmas, *_CLOSED_CLASS) and not word.endswith(("ed", "s", "ing")):
+            regular = (lemmas[0].removesuffix("e") if ending == "ed" else lemmas[0]) + ending
+            if not getAllLemmas(regular):
+                return regular
+    return None
+
+
+def _join(words: list[str]) -> str:
+    return _SPACE_BEFORE_MARK.sub("", " ".join("I" if word == "i" else word for word in words))
 
 
 def _paradigm(word: str) -> list[tuple[str, str]]:

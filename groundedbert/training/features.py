@@ -69,6 +69,7 @@ def _image_features(accelerator: Accelerator, encoder: ImageEncoder, photos: Seq
 def _token_features(
     accelerator: Accelerator, model: GroundedBERT, captions: list[str]
 ) -> tuple[NDArray[np.float16], NDArray[np.int64]]:
+    grounding = model.require_grounding()
     inputs = [model.tokenizer.encode((caption,), truncate=True) for caption in captions]
     lengths = [len(tokens) for tokens in inputs]
     bounds = np.cumsum([0, *lengths])
@@ -76,11 +77,11 @@ def _token_features(
     def compute(group: Sequence[int]) -> tuple[Sequence[int], Tensor]:
         batch = as_tensors(model.tokenizer.pad([inputs[index] for index in group]), accelerator.device)
         with accelerator.autocast():
-            joined = model.grounding.join(model.encoder(*batch, first_only=False))
+            joined = grounding.join(model.encoder(*batch, first_only=False))
         return [row for index in group for row in range(bounds[index], bounds[index + 1])], joined
 
     model.to(accelerator.device).eval()
-    shape = int(bounds[-1]), model.grounding.layers * model.encoder.config.hidden_size
+    shape = int(bounds[-1]), grounding.config.layers * model.encoder.config.hidden_size
     key = fingerprint(_identity(model.encoder), shape, [tokens.ids for tokens in inputs])
     with ExitStack() as context:
         if model.config.adapter:

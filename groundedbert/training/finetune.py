@@ -39,6 +39,8 @@ class FinetuneSettings:
     """A checkpoint whose module and encoder to build on."""
     encoder: str | None = None
     """A hub id or a folder, for a model that is not grounded."""
+    start_from: str | None = None
+    """A fine-tuned checkpoint to train further, with the adapter that it has or as a whole."""
     rank: int | None = 16
     """The LoRA adapter's rank, or None to train the whole encoder."""
     limit: int | None = None
@@ -59,7 +61,9 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
     checkpoint.require_unused(output)
     accelerator, task, schedule = start_accelerator(), data.task, settings.schedule
     torch.manual_seed(schedule.seed)
-    model = _build(task, settings, stage)
+    model = _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage)
+    if model.grounding:
+        model.grounding.requires_grad_(False)
     train, held_out = hold_out(data.examples, HELD_OUT_EXAMPLES)
     train = random.Random(schedule.seed).sample(train, min(len(train), settings.limit or len(train)))
     extra = random.Random(schedule.seed).sample(data.extra, len(data.extra))
@@ -72,10 +76,13 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
             examples += [unrelated_pair(train, data.sentences, target, chance) for _ in range(count)]
         return _deal([retype(example, chance) for example in examples], schedule.batch_size, chance)
 
+    columns = [task.label_names.index(name) for name in model.config.labels]
+
     def loss_of(batch: list[Example]) -> Tensor:
         inputs = model.tokenizer.pad([model.tokenizer.encode(item.texts, True, task.field_names) for item in batch])
         logits = model(*as_tensors(inputs, accelerator.device)).float()
-        return functional.cross_entropy(logits, torch.tensor([item.target for item in batch], device=logits.device))
+        targets = logits.new_tensor([item.target for item in batch])
+        return functional.cross_entropy(logits, targets[:, columns])
 
     state = state_file(output, settings, model.config.encoder, data)
     with disable_input_dtype_casting(model):
@@ -86,9 +93,19 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
         temperature = fit_temperature(logits, held_out)
         scores = {"held-out slice of train": score(task, softmax(logits, temperature), labels)}
         model.config = model.config.replace(temperature=temperature, scores=scores)
-    model.save_pretrained(output, half=settings.rank is not None)
+    model.save_pretrained(output, half=model.config.adapter)
     state.unlink(missing_ok=True)
     return model.config
+
+
+def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERT:
+    model = GroundedBERT.from_pretrained(name)
+    config = model.config
+    if config.require_task() is not task:
+        raise CheckpointError(f"{name} answers {config.task}, not {task.name}.")
+    encoder = config.encoder if config.adapter else None  # An encoder that is trained whole is no longer the hub's.
+    model.config = config.replace(encoder=encoder, temperature=1.0, training=(*config.training, stage), scores={})
+    return model
 
 
 def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
@@ -118,9 +135,8 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     model = GroundedBERT(config, pretrained)
     if model.grounding:
         checkpoint.load_grounding(model, folder)
-        model.grounding.requires_grad_(False)
     _start_head(model, pretrained, task)
-    if lora:
+    if settings.rank is not None:
         adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=_ADAPTED_LAYERS)
         model.encoder.transformer = get_peft_model(model.encoder.transformer, adapter)
     return model
@@ -132,8 +148,9 @@ def _start_head(model: GroundedBERT, pretrained: Pretrained, task: Task) -> None
     order = task.label_order(pretrained.labels)
     if pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features:
         rows = [order.index(name) for name in task.label_names]
-        model.head.weight.zero_()[:, : pretrained.head.in_features] = pretrained.head.weight[rows]
-        model.head.bias.copy_(pretrained.head.bias[rows])
+        head = model.require_head()
+        head.weight.zero_()[:, : pretrained.head.in_features] = pretrained.head.weight[rows]
+        head.bias.copy_(pretrained.head.bias[rows])
 
 
 def _deal(examples: list[Example], size: int, chance: random.Random) -> list[list[Example]]:

@@ -65,9 +65,10 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     torch.manual_seed(schedule.seed)
     config = CheckpointConfig(encoder=encoder, grounding=module, normalize_text=True, training=(stage,))
     model = GroundedBERT(config, pretrained)
+    grounding = model.require_grounding()
     model.encoder.requires_grad_(False)
     features = cache_features(accelerator, model, image_encoder, photos)
-    for side, rows in ((model.grounding.text, features.tokens), (model.grounding.image, features.images)):
+    for side, rows in ((grounding.text, features.tokens), (grounding.image, features.images)):
         side.standardize_like(torch.tensor(rows[:: len(rows) // _SAMPLE_ROWS + 1], dtype=torch.float32))
     train, held_out = hold_out(range(len(photos)), _HELD_OUT_PHOTOS)
     captions = np.flatnonzero(np.isin(features.photo_of, train)).tolist()
@@ -79,15 +80,15 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     def loss_of(batch: list[int]) -> Tensor:
         shown, photo_of = np.unique(features.photo_of[batch], return_inverse=True)
         device = accelerator.device
-        sentence, token = model.grounding.match(*features.captions(batch, device), features.photos(shown, device))
+        sentence, token = grounding.match(*features.captions(batch, device), features.photos(shown, device))
         owners = torch.from_numpy(photo_of).to(device)
         sentence_loss = contrastive_loss(sentence / _SENTENCE_TEMPERATURE, owners)
         return _SENTENCE_WEIGHT * sentence_loss + contrastive_loss(token / _TOKEN_TEMPERATURE, owners)
 
     state = state_file(output, settings, encoder, photos)
-    fit(accelerator, model.grounding, batches, loss_of, schedule, state)
+    fit(accelerator, grounding, batches, loss_of, schedule, state)
     if held_out:
-        model.config = config.replace(scores={"held-out photos": recall(model.grounding, features, held_out)})
+        model.config = config.replace(scores={"held-out photos": recall(grounding, features, held_out)})
     model.save_pretrained(output, half=True)
     state.unlink(missing_ok=True)
     return model.config

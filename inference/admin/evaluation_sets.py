@@ -60,7 +60,8 @@ class EvaluationSetAdmin(PageAdmin):
         checkpoints = Checkpoint.objects.filter(task=data.task)
         if request.method == "POST":
             require(self.has_change_permission(request))
-            for checkpoint in checkpoints.filter(name__in=request.POST.getlist("checkpoint")):
+            chosen: list[str] = request.POST.getlist("checkpoint")
+            for checkpoint in checkpoints.filter(name__in=chosen):
                 jobs.submit(Job.Kind.EVALUATE, checkpoint.name, request.user.get_username(), set=data.pk)
             return redirect(request.path)
         runs = Job.objects.filter(kind=Job.Kind.EVALUATE, arguments__set=data.pk).order_by("pk")

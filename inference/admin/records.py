@@ -26,6 +26,6 @@ class JobAdmin(RecordAdmin):
         checkpoint = Checkpoint.objects.filter(name=job.checkpoint).first() if job.status == Job.Status.DONE else None
         loading = checkpoint is not None and not live_models.lineup.reflects(checkpoint)
         if checkpoint and not loading and "watch" in request.GET:
-            self.message_user(request, job.message)
+            self.message_user(request, f"Done: {job.message}")
             return redirect("admin:inference_checkpoint_change", checkpoint.pk)
         return self.page(request, "status", str(job), job=job, checkpoint=checkpoint, loading=loading)

@@ -38,7 +38,6 @@ class ApiUploadForm(UploadForm):
         required=False,
         choices=[(word, word) for word in ("true", "True", "1", "false", "False", "0")],
         coerce=lambda word: str(word).lower() in ("true", "1"),
-        empty_value=False,
     )
 
 
@@ -49,12 +48,12 @@ class Upload(StaffView):
             if not declared_length(request):
                 raise ApiError(411, "length_required", "An upload needs a Content-Length header.")
             check_length(request, settings.MAX_UPLOAD_BYTES)
-            form = ApiUploadForm(request.data, request.FILES)
+            form = ApiUploadForm(request.POST, request.FILES)
         else:
             form = ApiUploadForm(read_object(request))
         for field, messages in form.errors.items():
             raise InputError(f"{field}: {messages[0]}", "invalid", field)
-        default = form.cleaned_data["default"]
+        default = bool(form.cleaned_data["default"])
         if default and not request.user.has_perm("inference.change_checkpoint"):
             raise ApiError(403, "permission_denied", "Changing the default needs the permission to change checkpoints.")
         job = form.submit(request.user.get_username(), default)

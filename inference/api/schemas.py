@@ -40,7 +40,8 @@ _ERRORS = {
 }
 _SCORES = _array(_object({"label": STRING, "score": NUMBER}))
 _TRUNCATE = _option(BOOLEAN, "Cut the end of an overlong sentence or premise instead of refusing it.")
-_MODEL = OpenApiParameter("model", str, description="An offered checkpoint, instead of the default.")
+_ANOTHER_MODEL = "An offered checkpoint, instead of the default."
+_MODEL = OpenApiParameter("model", str, description=_ANOTHER_MODEL)
 
 
 def _responses(success: Schema, errors: tuple[int, ...], status: int = 200) -> dict[int, OpenApiResponse]:
@@ -62,7 +63,7 @@ def _runs_a_model(tag: str, name: str, summary: str, body: Schema, answer: Schem
 def predict(task: Task) -> Schema:
     texts = {field.name: TEXT | {"description": field.hint} for field in task.fields}
     options = {
-        "model": _option(STRING, _MODEL.description),
+        "model": _option(STRING, _ANOTHER_MODEL),
         "truncate": _TRUNCATE,
         "explain": _option(
             BOOLEAN, f"Add each word's influence and each logit's parts, for up to {MAX_EXPLAINED} inputs."
@@ -129,7 +130,7 @@ ZERO_SHOT = _runs_a_model(
 
 _TASK = STRING | {"enum": list(TASKS)}
 _CHECKPOINT = {"name": STRING, "task": _TASK, "default": BOOLEAN, "grounded": BOOLEAN, "labels": _array(STRING)}
-MODELS = {
+MODELS: Schema = {
     "operation_id": "list_models",
     "tags": ["Models"],
     "summary": "The offered checkpoints and their measured scores",
@@ -142,8 +143,8 @@ MODELS = {
 _JOB = _object(
     {"url": STRING, "name": STRING, "status": STRING, "message": STRING, "report": {"type": ["object", "null"]}}
 )
-_STAFF = {"tags": ["Models"], "auth": [{"staffToken": []}]}
-UPLOAD = _STAFF | {
+_STAFF: Schema = {"tags": ["Models"], "auth": [{"staffToken": []}]}
+UPLOAD: Schema = _STAFF | {
     "operation_id": "add_checkpoint",
     "summary": "Queue a checkpoint for checking",
     "request": {
@@ -155,7 +156,7 @@ UPLOAD = _STAFF | {
     },
     "responses": _responses(_JOB, (400, 401, 403, 411, 413, 415), status=202),
 }
-JOB = _STAFF | {
+JOB: Schema = _STAFF | {
     "operation_id": "get_job",
     "summary": "A check's progress",
     "responses": _responses(_JOB, (401, 403, 404)),

@@ -1,5 +1,7 @@
 """The format of Text Embeddings Inference's /predict."""
 
+from typing import Any
+
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,7 +15,7 @@ from inference.live import live_models
 class TeiPredict(ModelView):
     def post(self, request: Request) -> Response:
         body = read_object(request)
-        given = body["inputs"] if isinstance(body.get("inputs"), list) else [body.get("inputs")]
+        given: list[Any] = body["inputs"] if isinstance(body.get("inputs"), list) else [body.get("inputs")]
         is_batch = all(isinstance(item, list) for item in given)
         inputs = check_batch_size(given) if is_batch else [given]
         truncate = bool(option(body, "truncate", bool))

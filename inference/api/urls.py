@@ -33,5 +33,9 @@ urlpatterns = [
     _route("api/v1/checkpoints", checkpoints.Upload),
     _route(r"api/v1/jobs/(?P<job_id>\d+)", checkpoints.JobStatus),
     re_path("^api/schema/?$", SpectacularAPIView.as_view(**_NEGOTIATED), name="schema"),
-    re_path("^api/docs/?$", SpectacularSwaggerSplitView.as_view(url="/api/schema/", **_NEGOTIATED), name="api-docs"),
+    re_path(
+        "^api/docs/?$",
+        SpectacularSwaggerSplitView.as_view(url="/api/schema/", template_name="pages/api_docs.html", **_NEGOTIATED),
+        name="api-docs",
+    ),
 ]

@@ -29,8 +29,8 @@ class FileForm(forms.Form):
     labels = NamesField(required=False, help_text="If the gold labels are numbers: what 0, 1, … mean.")
     truncate = forms.BooleanField(required=False, label="Cut overlong sentences and premises to fit")
 
-    def __init__(self, lineup: Lineup, owner: str, *data: Any) -> None:
-        super().__init__(*data, initial={"task": next(iter(TASKS))}, label_suffix="")
+    def __init__(self, lineup: Lineup, owner: str, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, initial={"task": next(iter(TASKS))}, label_suffix="")
         self.lineup, self.owner = lineup, owner
         offered = [(model.name, model.title) for model in lineup.models.values()]
         self.fields["model"].widget.choices = [("", "The default"), *offered]

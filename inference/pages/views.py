@@ -45,7 +45,9 @@ def result(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"others": [other for other in TASKS.values() if other is not task]}
     with form.showing_refusals():
         model, inputs = form.chosen_model(), dict(zip(task.field_names, form.texts, strict=True))
-        comparing, options = "compare" in data, {"model": model.name} | ({"truncate": True} if form.truncates else {})
+        options: dict[str, Any] = {"model": model.name} | ({"truncate": True} if form.truncates else {})
+        comparing = "compare" in data
+        body: dict[str, Any]
         if comparing:
             context["comparison"], body = _compare(form, model), inputs
         elif task is COLA and (passages := judge_paragraph(model, form.texts[0], form.truncates)):

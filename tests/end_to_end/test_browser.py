@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.end_to_end.site import DISPUTED, PASSWORD
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.mark.parametrize(("width", "scripts"), [(1280, True), (360, False)], ids=["desktop", "phone without scripts"])

@@ -44,7 +44,9 @@ def make(lanes=1):
     predictor = Predictor(
         CheckpointConfig(task="cola", labels=COLA.label_names), tokenizer, engine := EchoEngine(lanes)
     )
-    return Batcher(predictor), engine
+    batcher = Batcher(predictor)
+    engine.calls.clear()
+    return batcher, engine
 
 
 def tokens(number, length=5):
@@ -78,10 +80,10 @@ def test_a_lone_request_gets_the_whole_device():
 
 @pytest.fixture
 def held():
-    """A batcher whose lane is busy, and a function that queues requests and then lets it go on."""
+    """A batcher whose threads are all busy, and a function that queues requests and then lets it go on."""
     batcher, engine = make()
     with ThreadPoolExecutor(8) as pool:
-        for count in (1, 2):
+        for count in (1, 2, 3):
             pool.submit(batcher.judge, [tokens(HELD)])
             wait_for(lambda count=count: len(engine.calls) == count)
 
@@ -97,7 +99,7 @@ def held():
 def test_requests_that_arrive_while_it_is_busy_share_a_batch(held):
     queue, engine = held
     assert [numbers(future.result()) for future in queue(1, 2, 3)] == [[1], [2], [3]]
-    assert engine.calls[2:] == [([1, 2, 3], False)]
+    assert engine.calls[3:] == [([1, 2, 3], False)]
 
 
 def test_a_request_that_breaks_the_engine_fails_alone(held):
@@ -113,6 +115,7 @@ def test_a_single_request_does_not_wait_for_bulk_work():
         wait_for(lambda: engine.calls)
         assert numbers(batcher.judge([tokens(7)])) == [7]
         assert not bulk.done()
+        assert engine.calls[-1] == ([7], True)
         engine.release.set()
 
 

@@ -73,7 +73,10 @@ def test_sweeping_removes_only_what_a_dead_check_left(site):
 
 
 def test_calibrate_softens_a_model_that_is_often_wrong(tmp_path):
-    rows = ["Tom bought a red car last week.,Tom bought a car.," + label for label in ["entailment"] * 4 + ["not_entailment"]]
+    rows = [
+        "Tom bought a red car last week.,Tom bought a car.," + label
+        for label in ["entailment"] * 4 + ["not_entailment"]
+    ]
     (file := tmp_path / "a.csv").write_text("\n".join(["premise,hypothesis,label", *rows * 10]))
     folder = Checkpoint.objects.get(name="tiny-mnli").folder
     run("calibrate", folder, file)

@@ -21,7 +21,9 @@ class Command(TrainingCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("checkpoint", type=Path, help="its folder")
         parser.add_argument("data", help="a labelled file; for MNLI, a label may be not_entailment, as in RTE")
-        parser.add_argument("--with-held-out", metavar="TRAIN", help="also use the slice that `finetune` held out of this")
+        parser.add_argument(
+            "--with-held-out", metavar="TRAIN", help="also use the slice that `finetune` held out of this"
+        )
         self.add_terms_argument(parser)
         add_layout_arguments(parser)
 
@@ -35,5 +37,8 @@ class Command(TrainingCommand):
         stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")
         # No verdict changes, so the other scores still hold.
         scores = {data: {k: v for k, v in measured.items() if k != "ece"} for data, measured in config.scores.items()}
-        describe(options["checkpoint"], config.replace(temperature=temperature, training=(*config.training, stage), scores=scores))
+        describe(
+            options["checkpoint"],
+            config.replace(temperature=temperature, training=(*config.training, stage), scores=scores),
+        )
         self.stdout.write(f"The temperature is {temperature}; it was {config.temperature}.")

@@ -26,6 +26,7 @@ class Command(TrainingCommand):
         start = parser.add_mutually_exclusive_group(required=True)
         start.add_argument("--grounding", help="a grounded checkpoint, whose module and encoder are used")
         start.add_argument("--encoder", help="a hub id or a folder, for a model that is not grounded")
+        start.add_argument("--start-from", help="a fine-tuned checkpoint to train further")
         method = parser.add_mutually_exclusive_group()
         method.add_argument(
             "--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s"
@@ -51,6 +52,7 @@ class Command(TrainingCommand):
             self.schedule(options, _FULL if options["full"] else _LORA),
             grounding=options["grounding"],
             encoder=options["encoder"],
+            start_from=options["start_from"],
             rank=None if options["full"] else options["rank"],
             limit=options["limit"],
         )

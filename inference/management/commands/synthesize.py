@@ -4,12 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.batching import run_with_progress
 from groundedbert.data.examples import read_examples
 from groundedbert.data.sentences import read_sentences
 from groundedbert.data.sources import Layout
 from groundedbert.tasks import COLA
-from groundedbert.training.synthesize import synthesize
+from groundedbert.training.synthesize import clear_pairs, label, synthesize
 from inference.management.base import ProjectCommand, add_layout_arguments, load_predictor, positive_int
 
 
@@ -22,17 +21,21 @@ class Command(ProjectCommand):
         parser.add_argument("--teacher", required=True, help="a CoLA checkpoint")
         parser.add_argument("--count", type=positive_int, default=100_000, help="at most; default: %(default)s")
         parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+        parser.add_argument(
+            "--clear-pairs",
+            action="store_true",
+            help="only good --sentences with plainly faulty copies, labelled 1 and 0",
+        )
         add_layout_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         examples = read_examples(options["train"], COLA, Layout(options["columns"], options["labels"]))
         pool = [sentence for source in options["sentences"] for sentence in read_sentences(source)]
         teacher = load_predictor(COLA, options["teacher"])
-        sentences = synthesize(examples, pool, options["count"], options["seed"])
-        verdicts = teacher.judge(
-            [teacher.tokenizer.encode((text,), truncate=True) for text in sentences], run_with_progress
-        )
+        if options["clear_pairs"]:
+            made = clear_pairs(teacher, pool, options["count"], options["seed"])
+        else:
+            made = label(teacher, synthesize(examples, pool, options["count"], options["seed"]))
         writer = csv.writer(self.stdout, lineterminator="\n")
         writer.writerow([*COLA.field_names, *COLA.label_names])
-        for text, verdict in zip(sentences, verdicts, strict=True):
-            writer.writerow([text, *(f"{probability:.4f}" for probability in verdict.probabilities.values())])
+        writer.writerows([*example.texts, *(f"{chance:.4f}" for chance in example.target)] for example in made)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from groundedbert import GroundedBERT, Predictor
-from groundedbert.engines import devices, graphs
+from groundedbert.engines import devices, graphs, openvino_engine
 from groundedbert.engines.loading import Backend, choose_backend
 from groundedbert.engines.torch_engine import TorchEngine
 from groundedbert.errors import DeviceError
@@ -41,10 +41,25 @@ def test_logits_follow_float32_torch_at_every_length(checkpoint, predictor):
     np.testing.assert_allclose(predictor.logits(every_length()), expected, atol=tolerance)
 
 
-def test_an_answer_does_not_depend_on_what_shares_its_batch(predictor):
+def test_a_verdict_does_not_depend_on_what_shares_its_batch(predictor):
     alone = np.concatenate([predictor.logits([tokens]) for tokens in every_length()])
-    tolerance = 1e-2 if predictor.engine.device != "cpu" else 1e-5
-    np.testing.assert_allclose(predictor.logits(every_length()), alone, atol=tolerance)
+    together = predictor.logits(every_length())
+    np.testing.assert_array_equal(together.argmax(axis=1), alone.argmax(axis=1))
+    np.testing.assert_allclose(together, alone, atol=1e-5 if predictor.engine.precision == "float32" else 1e-2)
+
+
+def test_a_near_tie_gets_exactly_the_logits_that_it_has_alone(checkpoint, monkeypatch):
+    monkeypatch.setattr(openvino_engine, "_NEAR_TIE", np.inf)
+    predictor = Predictor.load(checkpoint, "cpu", "openvino")
+    batch = predictor.tokenizer.pad(every_length())
+    alone = np.concatenate([predictor.engine(predictor.tokenizer.pad([tokens]), True) for tokens in every_length()])
+    np.testing.assert_allclose(predictor.engine(batch, True), alone, atol=1e-6)
+
+
+def test_an_engine_answers_the_same_after_a_rest(predictor):
+    before = predictor.logits(every_length())
+    predictor.engine.rest()
+    np.testing.assert_array_equal(predictor.logits(every_length()), before)
 
 
 def test_half_precision_stays_finite_and_close(checkpoint):

@@ -11,14 +11,16 @@ from groundedbert.data.examples import Example, one_hot
 from groundedbert.data.holdout import hold_out
 from groundedbert.evaluation.classification import evaluate, expected_calibration_error
 from groundedbert.intake.convert import read_candidate
+from groundedbert.intake.probe import probe_set
 from groundedbert.predictor import softmax
 from groundedbert.tasks import COLA, MNLI
 from groundedbert.training import loop
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature
+from groundedbert.training.corrupt import certain_error
 from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
 from groundedbert.training.loop import Schedule
-from groundedbert.training.synthesize import synthesize
+from groundedbert.training.synthesize import clear_pairs, synthesize
 from tests import tiny
 
 STAGE = Stage(command="./manage.py finetune", data="Made up.")
@@ -114,3 +116,26 @@ def test_synthetic_sentences_are_new_and_owe_nothing_to_the_held_out_slice():
     held_out = {example.texts[0].split()[4] for example in hold_out(examples, 3000)[1]}
     assert len(held_out) == 10
     assert held_out.isdisjoint(word for text in made for word in text.split())
+
+
+def test_training_further_keeps_the_adapter_and_the_history(grounded, tmp_path):
+    data, schedule = TrainingData(COLA, dog_or_not(16, 0)), Schedule(1, 8, 1e-2)
+    first = finetune(data, FinetuneSettings(schedule, str(grounded), rank=2), tmp_path / "first", STAGE)
+    second = finetune(data, FinetuneSettings(schedule, start_from=str(tmp_path / "first")), tmp_path / "second", STAGE)
+    assert second.training == (*first.training, STAGE)
+    before, after = (load_file(tmp_path / run / "adapter/adapter_model.safetensors") for run in ("first", "second"))
+    assert all(0 < (after[name] - before[name]).abs().max() < 0.05 for name in before)
+
+
+def test_certain_errors_regularise_and_swap_articles():
+    made = {certain_error("The children ate an apple.", random.Random(seed)) for seed in range(40)}
+    assert made == {"The childs ate an apple.", "The children eated an apple.", "The children ate a apple."}
+
+
+def test_clear_pairs_keep_only_what_the_teacher_accepts_with_a_faulty_copy(trained_folder):
+    teacher = read_candidate(trained_folder("cola"), None, COLA).model.predictor()
+    probes = probe_set(COLA)
+    made = clear_pairs(teacher, [example.texts[0] for example in probes], 80, seed=0)
+    assert made
+    assert set(made[::2]) <= {example for example in probes if example.label == 0}
+    assert {example.target for example in made[1::2]} == {(0, 1)}
