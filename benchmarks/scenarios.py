@@ -38,22 +38,23 @@ def build_scenarios(task: Task, inputs: Sequence[Texts], tokenizer: Tokenizer) -
         others = [(f"So {first}", *rest) for first, *rest in reversed(group)]
         return Scenario(clients, calls(group, size), calls(others, min(size, 64)))
 
-    def of_length(tokens: int) -> list[Texts]:
-        """Inputs whose first text is others' joined and cut to fit."""
-        made = []
-        for _, *rest in inputs[:_LONG_INPUTS]:
-            words = " ".join(texts[0] for texts in chance.choices(inputs, k=tokens // 3)).split()[:tokens]
-            while len(words) > 1 and (excess := len(tokenizer.encode((" ".join(words), *rest), True)) - tokens) > 0:
-                del words[-max(1, excess // 2) :]
-            made.append((" ".join(words), *rest))
-        return made
-
     singles = scenario(1, inputs)
     return {
         ALONE: singles,
         BUSY: Scenario(16, singles.calls, singles.warm_up),
         "64 clients": Scenario(64, singles.calls, singles.warm_up),
         BATCHES: scenario(2, inputs, size=256),
-        "50 tokens": scenario(1, of_length(50)),
-        LONG: scenario(1, of_length(min(500, tokenizer.max_length - 2))),
+        "50 tokens": scenario(1, of_length(inputs, tokenizer, 50, _LONG_INPUTS)),
+        LONG: scenario(1, of_length(inputs, tokenizer, 500, _LONG_INPUTS)),
     }
+
+
+def of_length(inputs: Sequence[Texts], tokenizer: Tokenizer, tokens: int, count: int) -> list[Texts]:
+    """Inputs of about `tokens` tokens, whose first text is followed by other inputs' and cut to fit."""
+    chance, tokens, made = random.Random(tokens), min(tokens, tokenizer.max_length - 1), []
+    for first, *rest in chance.choices(inputs, k=count):
+        words = " ".join([first, *(texts[0] for texts in chance.choices(inputs, k=tokens // 3))]).split()[:tokens]
+        while len(words) > 1 and (excess := len(tokenizer.encode((" ".join(words), *rest), True)) - tokens) > 0:
+            del words[-max(1, excess // 2) :]
+        made.append((" ".join(words), *rest))
+    return made

@@ -13,7 +13,6 @@ _DELIMITERS = "\t,;|"
 _ONE_COLUMN = "\0"
 _LINES_IN_A_CELL = 200
 _COLA_COLUMNS = ("source", "gold_label", "mark", "sentence")
-_COLA_ROW = re.compile(r"[^\t]+\t[01]\t[^\t]{0,3}\t[^\t]+")
 
 csv.field_size_limit(2**24)  # An overlong text is refused later, as one row and with its length.
 
@@ -21,17 +20,15 @@ csv.field_size_limit(2**24)  # An overlong text is refused later, as one row and
 def read_delimited(file: DataFile, wanted: Wanted) -> Table:
     top = list(islice(file.lines(), TITLE_LINES))
     filled = [line.strip() for line in top if line.strip()]
-    is_cola = 2 * sum(bool(_COLA_ROW.fullmatch(line)) for line in filled) > len(filled)
     is_list = len(wanted) == 1 and file.suffix not in (".csv", ".tsv")
-    if header := _find_header(top, wanted, is_list):
-        start, delimiter = header
+    header = _find_header(top, wanted, is_list)
+    if place := header or _find_cola_rows(top):
+        start, delimiter = place
         quoted = _is_quoted(islice(file.lines(), start, None), delimiter)
+        if not header:
+            return Table.of(file.name, _COLA_COLUMNS, lambda: _split(file, start, delimiter, quoted))
         _, columns = next(_split(file, start, delimiter, quoted))
         return Table.of(file.name, columns, lambda: islice(_split(file, start, delimiter, quoted), 1, None))
-    if is_cola:
-        start = next(index for index, line in enumerate(top) if _COLA_ROW.fullmatch(line.strip()))
-        quoted = _is_quoted(islice(file.lines(), start, None), "\t")
-        return Table.of(file.name, _COLA_COLUMNS, lambda: _split(file, start, "\t", quoted))
     if is_list and not any("\t" in line for line in filled[:3]):
         return Table.of(file.name, wanted[0][:1], lambda: _split(file, 0, _ONE_COLUMN, quoted=False))
     raise no_header(file.name, wanted)
@@ -50,6 +47,16 @@ def _find_header(top: list[str], wanted: Wanted, is_list: bool) -> tuple[int, st
                 heads_a_table = sum(map(bool, cells)) > 1 and [len(row) for row in below] == [len(cells)]
                 found.append((not heads_a_table, index, _ONE_COLUMN if len(cells) == 1 else delimiter))
     return min(found)[1:] if found else None
+
+
+def _find_cola_rows(top: list[str]) -> tuple[int, str] | None:
+    """CoLA's own files have no header. Their first row is the first that reaches the sentence's column."""
+    for delimiter in _DELIMITERS:
+        rows = {index: _cells(line[:100_000], delimiter) for index, line in enumerate(top) if line.strip()}
+        wide = {index: cells for index, cells in rows.items() if "".join(cells[3:]).strip()}
+        if 2 * sum(cells[1] in ("0", "1", "0.0", "1.0") and len(cells[2]) <= 3 for cells in wide.values()) > len(rows):
+            return min(wide), delimiter
+    return None
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

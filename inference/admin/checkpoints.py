@@ -23,7 +23,6 @@ from inference.uploads import UploadForm
 @admin.register(Checkpoint)
 class CheckpointAdmin(PageAdmin):
     list_display = ["name", "task", "is_default", "enabled", "grounding", "added"]
-    list_filter = ["task", "enabled"]
 
     def grounding(self, checkpoint: Checkpoint) -> str:
         config = _config(checkpoint)

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from benchmarks import servers
+from benchmarks.agreement import measure_agreement
 from benchmarks.arithmetic import matrix_product_rate
 from benchmarks.client import Client
 from benchmarks.contenders import installed_peers
@@ -26,10 +27,12 @@ class Command(ProjectCommand):
     help = "Measures the default models over HTTP on loopback. With no file, it uses GLUE's dev sets from the hub."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        suites = ["speed", "quality", "features", "switching"]
+        suites = ["speed", "quality", "agreement", "features", "switching"]
         parser.add_argument("suite", nargs="?", choices=suites, default="speed", help="default: speed, against peers")
         for task in TASKS:
             parser.add_argument(f"--{task}", metavar="FILE", help="labelled examples for this task")
+        parser.add_argument("--model", help="for agreement: a checkpoint other than the default")
+        parser.add_argument("--count", type=positive_int, default=200, help="for agreement: inputs of each length")
         parser.add_argument("--peers", type=comma_list, help="stock, tuned or none; default: those installed")
         parser.add_argument("--seconds", type=positive_float, default=5, help="for each load; default: %(default)s")
         parser.add_argument(
@@ -63,6 +66,11 @@ class Command(ProjectCommand):
                 yield f"## {task.name}"
                 exact = Predictor.load(checkpoint_folder(task, None), "cpu", "torch")
                 yield from measure_quality(Client(server.url), task, examples, exact)
+
+    def agreement(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        for task, examples in data.items():
+            inputs = [example.texts for example in examples]
+            yield from measure_agreement(checkpoint_folder(task, options["model"]), inputs, options["count"])
 
     def features(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         sentences, peak = [example.texts[0] for example in data[COLA]], matrix_product_rate()

@@ -127,3 +127,10 @@ def test_a_hub_data_set_gives_its_labels_by_name(monkeypatch):
 def test_an_accent_far_down_a_long_file_is_read(tmp_path, encoding):
     content = "premise,hypothesis,label\n" + "plain,text,neutral\n" * 20_000 + "café,it’s,neutral\n"
     assert read(tmp_path, content.encode(encoding))[-1] == ("café", "it’s", "neutral")
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+def test_a_faulty_first_row_of_cola_is_not_taken_for_a_title(tmp_path, delimiter):
+    rows = ["CoLA", "a|n/a||First.", *["a|1||Fine."] * 4]
+    with pytest.raises(DataError, match="line 2: The label 'n/a'"):
+        read(tmp_path, "\n".join(rows).replace("|", delimiter), task=COLA)
