@@ -20,6 +20,8 @@ import psutil
 from groundedbert.errors import GroundedBERTError
 
 _START_SECONDS = 900
+# From before any engine was loaded here, so that its settings do not reach the peers.
+_ENVIRONMENT = dict(os.environ)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def start(command: Sequence[str], environment: Mapping[str, str], path: str, bod
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
             [word.replace("{port}", str(port)) for word in command],
-            env=os.environ | environment,
+            env=_ENVIRONMENT | dict(environment),
             stdout=log,
             stderr=log,
             start_new_session=True,

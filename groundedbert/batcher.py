@@ -14,6 +14,7 @@ from groundedbert.predictor import Prediction, Predictor
 from groundedbert.text.tokenizer import Tokens
 
 _QUICK_TOKENS = 192
+_WARM_TOKENS = 80
 _BULK_NICENESS = 10
 # A batch of one costs a third as much as a batch of eight, because each reads all the weights.
 _GATHER_SECONDS = 0.008
@@ -46,6 +47,8 @@ class Batcher:
         self.last_used = time.monotonic()
         with ThreadPoolExecutor(1, initializer=_yield_to_other_threads) as lowly:
             lowly.submit(predictor.warm, run_in_lanes).result()
+        for length in range(8, min(_WARM_TOKENS, predictor.tokenizer.max_length) + 1, 8):
+            predictor.logits([Tokens([1] * length, [0] * length)])
 
     def judge(self, inputs: Sequence[Tokens]) -> list[Prediction]:
         size = sum(map(len, inputs))

@@ -1,6 +1,7 @@
 """Runs an exported graph on the CPU."""
 
 import mmap
+import os
 import threading
 from collections import deque
 from pathlib import Path
@@ -12,7 +13,7 @@ from groundedbert.engines.openvino_runtime import ov
 from groundedbert.text.tokenizer import Batch
 
 _MOST_LANES = 8
-# Each shape needs about 2 MB of generated kernels, and 3 ms to generate them. So shapes are few, and so is the cache.
+# Each shape needs about 2 MB of generated kernels, and 3 ms to generate them. So shapes are few, and the caches small.
 _CACHED_KERNELS = 200
 # Several times the most that padding has been seen to move a logit.
 _NEAR_TIE = 0.125
@@ -36,6 +37,7 @@ class OpenVINOEngine:
         self.precision, self._max_length = cpu_precision(), max_length
         with graph.with_suffix(".bin").open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_CACHED_KERNELS))
         self._core = ov.Core()
         weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
         self._model = self._core.read_model(graph.read_bytes(), weights)

@@ -41,6 +41,10 @@ class Packing:
         """Padding repeats an input's last token."""
         return functional.embedding(self.rows, packed)
 
+    def pad_heads(self, packed: Tensor, heads: int, size: int) -> Tensor:
+        """[batch, heads, length, size]"""
+        return self.pad(packed).reshape(*self.rows.shape, heads, size).transpose(1, 2)
+
     def first(self, packed: Tensor) -> Tensor:
         return packed.index_select(0, self.rows[:, 0])
 
@@ -65,7 +69,11 @@ class Encoder(nn.Module):
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, *, first_only: bool
     ) -> list[Tensor]:
         """Every layer's states, embeddings first: [batch, size] for `first_only`, else [real tokens, size]."""
-        stack, packing = self.transformer.encoder, Packing.of(attention_mask, self.skip_padding)
+        stack, kept = self.transformer.encoder, attention_mask
+        if first_only:
+            # A lone input keeps its padding, which costs next to nothing, so that an engine sees only a few shapes.
+            kept = attention_mask.masked_fill(torch.ones_like(attention_mask).sum(dim=0) == 1, 1)
+        packing = Packing.of(kept, self.skip_padding)
         if self.config.type_vocab_size < 2:
             token_type_ids = token_type_ids * 0
         embedded = self.transformer.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
@@ -87,15 +95,21 @@ class Encoder(nn.Module):
         layer = stack.layer[index]
         to_query, to_key, to_value = (getattr(layer.attention.self, name) for name in self.family.projections)
         residual = packing.first(hidden) if first_only else hidden
-        query = self._split_heads(to_query(residual)[:, None] if first_only else packing.pad(to_query(residual)))
-        key = self._split_heads(packing.pad(to_key(hidden)))
-        value = self._split_heads(packing.pad(to_value(hidden)))
-        bias = sum(self.positions(stack, index, query, key, first_only=first_only) if self.positions else (), mask)
+        query = to_query(residual)
+        if first_only:
+            query = query.reshape(-1, self.heads, 1, self.head_size)
+        else:
+            query = packing.pad_heads(query, self.heads, self.head_size)
+        key = packing.pad_heads(to_key(hidden), self.heads, self.head_size)
+        value = packing.pad_heads(to_value(hidden), self.heads, self.head_size)
+        bias = sum(
+            self.positions(stack, index, query, key, *packing.rows.shape, first_only=first_only)
+            if self.positions
+            else (),
+            mask,
+        )
         dropout = self.config.attention_probs_dropout_prob if self.training else 0.0
         context = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
-        context = context.transpose(1, 2).flatten(2)
-        attended = layer.attention.output(context[:, 0] if first_only else packing.pack(context), residual)
+        context = context.transpose(1, 2).reshape(-1, self.heads * self.head_size)
+        attended = layer.attention.output(context if first_only else context.index_select(0, packing.slots), residual)
         return layer.output(layer.intermediate(attended), attended)
-
-    def _split_heads(self, padded: Tensor) -> Tensor:
-        return padded.unflatten(2, (self.heads, self.head_size)).transpose(1, 2)

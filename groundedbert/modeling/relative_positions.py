@@ -42,10 +42,21 @@ class RelativePositions(nn.Module):
         self.frozen = torch.cat(tables).flatten(0, 1)
 
     def forward(
-        self, stack: DebertaV2Encoder, layer: int, query: Tensor, key: Tensor, *, first_only: bool
+        self,
+        stack: DebertaV2Encoder,
+        layer: int,
+        query: Tensor,
+        key: Tensor,
+        batch: int,
+        length: int,
+        *,
+        first_only: bool,
     ) -> list[Tensor]:
-        """Terms [batch, heads, queries, length] to add, for `query` and `key` [batch, heads, tokens, size]."""
-        length, terms = key.size(2), []
+        """Terms [batch, heads, queries, length] to add, for `query` and `key` [batch, heads, tokens, size].
+
+        The sizes are given, not read from the tensors, so that an exported graph works them out once for all layers.
+        """
+        terms = []
         for index, kind in enumerate(self.kinds):
             rows = self.rows[index, self.max_length - length : self.max_length + length]
             if first_only:
@@ -60,7 +71,11 @@ class RelativePositions(nn.Module):
             if first_only:
                 terms.append(query @ table.transpose(1, 2) if kind == "c2p" else (key * table).sum(-1)[:, :, None])
             else:
-                terms.append(_by_offset(query, table) if kind == "c2p" else _by_offset(key, table).transpose(2, 3))
+                terms.append(
+                    _by_offset(query, table, batch, length)
+                    if kind == "c2p"
+                    else _by_offset(key, table, batch, length).transpose(2, 3)
+                )
         return terms
 
     def _project(self, layer: DebertaV2Layer, kind: str, embeddings: Tensor) -> Tensor:
@@ -70,12 +85,11 @@ class RelativePositions(nn.Module):
         return table.unflatten(1, (self.heads, -1)).transpose(0, 1)
 
 
-def _by_offset(content: Tensor, table: Tensor) -> Tensor:
+def _by_offset(content: Tensor, table: Tensor, batch: int, length: int) -> Tensor:
     """scores[..., i, j] = content[i] · table[offset j - i], for a table of the offsets from 1 - length up to length.
 
     Row i needs the columns from length - 1 - i on. Reading the product with rows one shorter lines them up, with no
     gather.
     """
-    batch, heads, length, _ = content.shape
-    product = (content @ table.transpose(1, 2)).flatten(2)
-    return product[..., length - 1 : -1].reshape(batch, heads, length, 2 * length - 1)[..., :length]
+    product = (content @ table.transpose(1, 2)).reshape(batch, -1, 2 * length * length)
+    return product[..., length - 1 : -1].reshape(batch, -1, length, 2 * length - 1)[..., :length]
