@@ -2,8 +2,10 @@
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.error import HTTPError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,9 @@ from groundedbert.predictor import Predictor
 from groundedbert.tasks import COLA, Task, Texts
 
 _UNRELATED_PAIRS = 1000
-_EXPLAINED = 200
+_EXPLAINED = 300
+# Blanking is what the explanation itself does, so the other two are the independent checks.
+_ALTERATIONS = {"Blanking": "_", "Deleting": "", "Replacing": "thing"}
 # Errors that leave no doubt which word is at fault.
 _PLANTED = {"is": "are", "was": "were", "has": "have", "are": "is", "were": "was", "does": "do", "he": "him"}
 _PLANTED |= {
@@ -41,8 +45,9 @@ def measure_quality(client: Client, task: Task, examples: Sequence[Example], exa
     alone = np.concatenate([_probabilities(client, task, [inputs[index]]) for index in some[:300]])
     yield f"- Largest change in a probability between a batch and alone: {np.abs(alone - served[some[:300]]).max():.1g}"
     for name, retype in {"no first capital or full stop": _casual, "all lower case": str.lower}.items():
-        typed = _probabilities(client, task, [tuple(map(retype, inputs[index])) for index in some])
-        yield f"- Verdicts unchanged with {name}: {np.mean(typed.argmax(axis=1) == served[some].argmax(axis=1)):.1%}"
+        typed = [_label(client, task, tuple(map(retype, inputs[index]))) for index in some]
+        same = np.array(typed) == np.array(task.label_names)[served[some].argmax(axis=1)]
+        yield f"- Verdicts unchanged with {name}: {same.mean():.1%}"
     if task.unrelated_label:
         pairs = [(first[0], second[1]) for first, second in (chance.sample(inputs, 2) for _ in range(_UNRELATED_PAIRS))]
         verdicts = _probabilities(client, task, pairs).argmax(axis=1)
@@ -54,7 +59,7 @@ def measure_quality(client: Client, task: Task, examples: Sequence[Example], exa
 
 
 def _casual(text: str) -> str:
-    return text[0].lower() + text[1:].strip().removesuffix(".") if len(text) > 2 else text
+    return text[0].lower() + text[1:].rstrip().removesuffix(".") if len(text) > 2 else text
 
 
 def _probabilities(client: Client, task: Task, inputs: Sequence[Texts]) -> NDArray[np.float64]:
@@ -63,6 +68,13 @@ def _probabilities(client: Client, task: Task, inputs: Sequence[Texts]) -> NDArr
         body = {"inputs": [body_of(task, texts) for texts in inputs[start : start + 256]]}
         rows += [list(result["probabilities"].values()) for result in client.post(_path(task), body)["results"]]
     return np.array(rows)
+
+
+def _label(client: Client, task: Task, texts: Texts) -> str:
+    try:
+        return client.post(_path(task), body_of(task, texts))["label"]
+    except HTTPError:
+        return "refused"
 
 
 def _path(task: Task) -> str:
@@ -76,19 +88,21 @@ def _explained(client: Client, task: Task, texts: Texts) -> tuple[dict[str, Any]
 
 
 def _faithfulness(client: Client, task: Task, inputs: Sequence[Texts], chance: random.Random) -> Iterator[str]:
-    """Alters words in two ways, neither of which the explanation itself uses."""
-    moves: dict[str, list[list[float]]] = {"deleting": [], "replacing": []}
+    """How far the verdict's probability moves when the top two words are altered, against two at random."""
+    moves: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
     for texts in inputs:
         answer, words = _explained(client, task, texts)
         if len(words) < 5 or min(len(text.split()) for text in texts) < 4:
             continue
-        for how, stand_in in zip(moves, ("", "thing"), strict=True):
-            altered = [_alter(task, texts, chosen, stand_in) for chosen in (words[:2], chance.sample(words, 2))]
-            after = _probabilities(client, task, altered)[:, task.label_names.index(answer["label"])]
-            moves[how].append(np.abs(after - answer["probabilities"][answer["label"]]).tolist())
-    for how, pairs in moves.items():
+        label, choices = answer["label"], (words[:2], chance.sample(words, 2))
+        for how, stand_in in _ALTERATIONS.items():
+            altered = [_alter(task, texts, chosen, stand_in) for chosen in choices]
+            after = _probabilities(client, task, altered)[:, task.label_names.index(label)]
+            for group in ("all", label):
+                moves[how, group].append(np.abs(after - answer["probabilities"][label]).tolist())
+    for (how, group), pairs in sorted(moves.items()):
         top, other = np.mean(pairs, axis=0)
-        yield f"- {how.title()} the top two words moves it by {top:.3f}, two at random {other:.3f}: {top / other:.1f}×"
+        yield f"- {how}, {len(pairs)} verdicts ({group}): top words {top:.3f}, random {other:.3f}, {top / other:.1f}×"
 
 
 def _alter(task: Task, texts: Texts, words: Sequence[dict[str, Any]], stand_in: str) -> Texts:

@@ -16,7 +16,7 @@ from groundedbert.text.tokenizer import Tokens
 _QUICK_TOKENS = 192
 _WARM_TOKENS = 80
 _BULK_NICENESS = 10
-# A batch of one costs a third as much as a batch of eight, because each reads all the weights.
+# Every batch reads all the weights, so tiny ones waste a lane.
 _GATHER_SECONDS = 0.008
 _LARGEST_SHARE = 16
 
@@ -57,7 +57,6 @@ class Batcher:
             is_bulk = not alone and size > _QUICK_TOKENS
             self._callers += 1
             self._bulk_callers += is_bulk
-            self.last_used = time.monotonic()
         try:
             if alone or is_bulk:
                 return self._predictor.judge(inputs, run_alone if alone else run_in_lanes)
@@ -66,6 +65,7 @@ class Batcher:
             with self._lock:
                 self._callers -= 1
                 self._bulk_callers -= is_bulk
+                self.last_used = time.monotonic()
 
     def _join(self, inputs: Sequence[Tokens]) -> list[Prediction]:
         waiting = _Waiting(inputs)

@@ -118,13 +118,15 @@ class LiveModels:
     def _follow_registry(self) -> None:
         while True:
             try:
+                self._rest_idle_models()
                 self.refresh()
             except DatabaseError as error:
                 logger.error("Cannot read the registry; the loaded models go on answering: %s", error)
                 connection.close()
+            except Exception:  # Without this thread, no later switch would reach this process.
+                logger.exception("The loader failed, and will try again.")
             self.first_load.set()
             time.sleep(_POLL_SECONDS)
-            self._rest_idle_models()
 
     def _rest_idle_models(self) -> None:
         """Once after each spell of work, and after each change of models."""

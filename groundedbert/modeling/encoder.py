@@ -1,6 +1,6 @@
 """A forward pass over transformers' encoder weights that skips the work whose result nobody reads.
 
-It gives the same states as transformers' own, but padding never reaches a linear layer, and a classifier's last
+It gives the same states as transformers' own, but a batch's padding skips the linear layers, and a classifier's last
 layer runs for [CLS] alone.
 """
 

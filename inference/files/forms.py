@@ -10,7 +10,7 @@ from groundedbert.errors import InputError
 from groundedbert.tasks import TASKS
 from inference import storage
 from inference.files.jobs import score_file
-from inference.live import Lineup
+from inference.live import Lineup, NotReadyError
 from inference.models import FileJob
 from inference.uploads import NamesField
 
@@ -41,7 +41,7 @@ class FileForm(forms.Form):
         data, waiting = self.cleaned_data, FileJob.unfinished()
         try:
             data["model"] = self.lineup.choose(TASKS[data["task"]], data["model"] or None).name
-        except InputError as error:
+        except (InputError, NotReadyError) as error:
             self.add_error("model", str(error))
         if waiting.filter(owner=self.owner).count() >= _MOST_WAITING_EACH:
             raise forms.ValidationError(f"You have {_MOST_WAITING_EACH} files waiting. Let one finish first.", "busy")
