@@ -44,6 +44,11 @@ def run_in_lanes(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
             yield future.result()
 
 
+def run_in_bulk(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+    """With one lane, the work stays in the caller's thread, where torch's autocast applies."""
+    return (run_alone if engine.lanes == 1 else run_in_lanes)(engine, batches)
+
+
 def run_with_progress(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
-    run = run_alone if engine.lanes == 1 else run_in_lanes
-    return iter(tqdm(run(engine, every := list(batches)), "Scoring", len(every), leave=False, disable=None))
+    every = list(batches)
+    return iter(tqdm(run_in_bulk(engine, every), "Scoring", len(every), leave=False, disable=None))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from groundedbert.batching import Runner, group_by_length, run_alone, run_in_lanes
+from groundedbert.batching import Runner, group_by_length, run_alone, run_in_bulk
 from groundedbert.config import CheckpointConfig, find_checkpoint
 from groundedbert.engines import Engine, Logits
 from groundedbert.engines.loading import load_engine
@@ -105,7 +105,7 @@ class Predictor:
         logits = np.empty((len(inputs), 2, len(self._columns)), np.float32)
         groups = list(group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens))
         batches = (self.tokenizer.pad([inputs[index] for index in group]) for group in groups)
-        run = run or (run_alone if len(groups) == 1 or self.engine.lanes == 1 else run_in_lanes)
+        run = run or (run_alone if len(groups) == 1 else run_in_bulk)
         for group, result in zip(groups, run(self.engine, batches), strict=True):
             logits[group] = result
         return logits[..., self._columns]

@@ -44,8 +44,8 @@ def checkpoint_folder(task: Task | None, model: str | None) -> Path:
     return registry.find(model).folder
 
 
-def load_predictor(task: Task, model: str | None) -> Predictor:
-    predictor = Predictor.load(checkpoint_folder(task, model))
+def load_predictor(task: Task, folder: Path) -> Predictor:
+    predictor = Predictor.load(folder)
     if predictor.task is not task:
         raise CommandError(f"That checkpoint answers {predictor.task.name}, not {task.name}.")
     return predictor

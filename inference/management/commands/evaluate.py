@@ -32,7 +32,7 @@ class Command(ProjectCommand):
         folder = checkpoint_folder(task, options["model"])
         if task:
             examples = read_examples(options["data"], task, Layout(options["columns"], options["labels"]))
-            scores = evaluate(load_predictor(task, str(folder)), examples)
+            scores = evaluate(load_predictor(task, folder), examples)
         else:
             from groundedbert.evaluation.retrieval import evaluate_retrieval
 

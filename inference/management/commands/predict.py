@@ -9,7 +9,7 @@ from groundedbert.data.scoring import Scorer, Tally, count_rows, write_csv
 from groundedbert.data.sources import Layout, read_inputs
 from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.tasks import TASKS, Task
-from inference.management.base import ProjectCommand, add_layout_arguments, load_predictor
+from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, load_predictor
 
 
 class Command(ProjectCommand):
@@ -26,7 +26,7 @@ class Command(ProjectCommand):
         task = TASKS[options["task"]]
         inputs = read_inputs(options["file"], task, Layout(options["columns"], options["labels"]))
         total = count_rows(inputs)
-        scorer = Scorer(load_predictor(task, options["model"]), inputs, options["truncate"])
+        scorer = Scorer(load_predictor(task, checkpoint_folder(task, options["model"])), inputs, options["truncate"])
         try:
             with tqdm(total=total, desc="Scoring", leave=False, disable=None) as bar:
                 write_csv(self.stdout, scorer.rows(progress=lambda done: bar.update(done - bar.n)))
