@@ -21,7 +21,7 @@ def _summary(config: CheckpointConfig) -> str:
     }
     if grounding and grounding.image_encoder:
         rows["Image encoder"] = f"`{grounding.image_encoder.id}` (not needed for predictions)"
-    if config.task:
+    if config.labels:
         rows |= {"Labels": ", ".join(config.labels), "Temperature": f"{config.temperature:.3f}"}
     title = f"GroundedBERT: {config.require_task().question}" if config.task else "GroundedBERT, not fine-tuned"
     return "\n".join([f"# {title}\n", "| | |", "|---|---|", *(f"| {key} | {value} |" for key, value in rows.items())])

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.paths import shipped_checkpoints
-from groundedbert.tasks import TASKS, Task
+from groundedbert.tasks import Task
+from groundedbert.thesis_tasks import ALL_TASKS
 
 FORMAT_VERSION = 1
 
@@ -82,9 +83,9 @@ class CheckpointConfig(Record):
 
     @model_validator(mode="after")
     def _labels_fit_task(self) -> Self:
-        if self.task is not None and self.task not in TASKS:
-            raise ValueError(f"task must be one of {', '.join(TASKS)}")
-        expected = TASKS[self.task].label_names if self.task else ()
+        if self.task is not None and self.task not in ALL_TASKS:
+            raise ValueError(f"task must be one of {', '.join(ALL_TASKS)}")
+        expected = ALL_TASKS[self.task].label_names if self.task else ()
         if sorted(self.labels) != sorted(expected):
             raise ValueError(f"labels must be {list(expected)}, in any order")
         return self
@@ -92,7 +93,13 @@ class CheckpointConfig(Record):
     def require_task(self) -> Task:
         if self.task is None:
             raise NoClassifierError
-        return TASKS[self.task]
+        return ALL_TASKS[self.task]
+
+    def require_labels(self) -> Task:
+        task = self.require_task()
+        if not task.labels:
+            raise CheckpointError(f"This checkpoint is for {task.title}, which has no verdicts. Use `evaluate` on it.")
+        return task
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -108,11 +115,14 @@ class CheckpointConfig(Record):
         try:
             return cls.model_validate(raw)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors())
-            raise CheckpointError(f"{CONFIG_FILE} is not valid: {'; '.join(faults)}.") from error
+            raise CheckpointError(f"{CONFIG_FILE} is not valid: {faults(error)}.") from error
 
     def write(self, folder: Path) -> None:
         (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def faults(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors())
 
 
 def read_json_object(file: Path) -> dict[str, Any]:

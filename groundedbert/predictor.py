@@ -42,7 +42,7 @@ def softmax(logits: Logits, temperature: float) -> NDArray[np.float64]:
 class Predictor:
     def __init__(self, config: CheckpointConfig, tokenizer: Tokenizer, engine: Engine) -> None:
         self.config = config
-        self.task = config.require_task()
+        self.task = config.require_labels()
         self.tokenizer = tokenizer
         self.engine = engine
         self._columns = [config.labels.index(name) for name in self.task.label_names]
@@ -52,7 +52,7 @@ class Predictor:
         """The fastest engine for a checkpoint: OpenVINO on a CPU, torch in half precision on a GPU."""
         folder = find_checkpoint(name_or_path)
         config = CheckpointConfig.read(folder)
-        config.require_task()
+        config.require_labels()
         return cls(config, *load_engine(folder, device, engine))
 
     def warm(self, run: Runner = run_alone) -> Self:

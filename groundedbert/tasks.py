@@ -2,23 +2,32 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 Texts = tuple[str, ...]
 """One input: a text for each of its task's fields."""
 
 
+class Kind(Enum):
+    """What a task is answered with."""
+
+    LABEL = auto()
+    SCORE = auto()
+    SPAN = auto()
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
-    aliases: tuple[str, ...]
-    hint: str
+    aliases: tuple[str, ...] = ()
+    hint: str = ""
 
 
 @dataclass(frozen=True)
 class Label:
     name: str
-    aliases: tuple[str, ...]
-    claim: str
+    aliases: tuple[str, ...] = ()
+    claim: str = ""
     """The verdict in plain words; `{}` is where a hedge goes."""
 
 
@@ -28,9 +37,18 @@ class Task:
     title: str
     question: str
     fields: tuple[Field, ...]
-    labels: tuple[Label, ...]
     metric: str
-    examples: tuple[Texts, ...]
+    kind: Kind = Kind.LABEL
+    labels: tuple[Label, ...] = ()
+    examples: tuple[Texts, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    """What the task's own files call the label, if that is not one of the usual names."""
+    first_label_is_one: bool = False
+    """Whether data sets agree that 1 means the first of two labels, and 0 the other."""
+    needs_words: bool = True
+    """False where the published data has texts that are blank or all punctuation."""
+    may_abstain: bool = False
+    """Whether a passage may hold no answer."""
     unrelated_label: str | None = None
     """The right answer for two texts that have nothing to do with each other."""
 
@@ -41,6 +59,11 @@ class Task:
     @property
     def label_names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
+
+    @property
+    def outputs(self) -> int:
+        """The head's width: a logit for each label, one score, or a span's start and end."""
+        return {Kind.LABEL: len(self.labels), Kind.SCORE: 1, Kind.SPAN: 2}[self.kind]
 
     def find_label(self, spelling: str) -> str | None:
         key = name_key(spelling)
@@ -71,6 +94,7 @@ COLA = Task(
         ),
     ),
     metric="mcc",
+    first_label_is_one=True,
     examples=(
         ("The children were playing in the garden.",),
         ("She go to school every days.",),
@@ -101,3 +125,4 @@ MNLI = Task(
 )
 
 TASKS = {task.name: task for task in (COLA, MNLI)}
+"""The tasks that are served."""

@@ -1,23 +1,25 @@
 """Labelled examples from a task's table."""
 
+import math
 from dataclasses import dataclass
 
 from groundedbert.data.sources import USUAL, Layout, Source, TaskTable, read_inputs
 from groundedbert.data.table import Row
 from groundedbert.errors import DataError, InputError
-from groundedbert.tasks import Task, Texts, name_key
+from groundedbert.tasks import Kind, Task, Texts, name_key
 from groundedbert.text.checks import check_text
 
 _LABEL_COLUMNS = ("gold_label", "label", "labels", "gold", "acceptability", "class")
 _NO_CONSENSUS = ("-", "-1")
-_BINARY = {"1": 0, "1.0": 0, "true": 0, "yes": 0, "0": 1, "0.0": 1, "false": 1, "no": 1}
+_YES_OR_NO = {"true": 0, "yes": 0, "false": 1, "no": 1}
+_ONE_OR_ZERO = {"1": 0, "1.0": 0, "0": 1, "0.0": 1}
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
     texts: Texts
     target: tuple[float, ...]
-    """A probability for each of the task's labels: 0 or 1 from people, anything from a teacher model."""
+    """A probability for each of the task's labels: 0 or 1 from people, anything from a teacher model. Or one score."""
 
     @property
     def label(self) -> int:
@@ -29,7 +31,7 @@ def one_hot(task: Task, label: str) -> tuple[float, ...]:
 
 
 def label_column_names(inputs: TaskTable) -> tuple[str, ...]:
-    return tuple(inputs.layout.columns[len(inputs.text_columns) :]) or _LABEL_COLUMNS
+    return tuple(inputs.layout.columns[len(inputs.text_columns) :]) or (*inputs.task.label_columns, *_LABEL_COLUMNS)
 
 
 def parse_label(cell: str, inputs: TaskTable) -> str | None:
@@ -39,8 +41,9 @@ def parse_label(cell: str, inputs: TaskTable) -> str | None:
         return None
     if name := task.find_label({str(number): name for number, name in enumerate(order)}.get(cell, cell)):
         return name
-    if len(task.labels) == 2 and cell.lower() in _BINARY:
-        return task.label_names[_BINARY[cell.lower()]]
+    binary = _YES_OR_NO | _ONE_OR_ZERO if task.first_label_is_one else _YES_OR_NO
+    if len(task.labels) == 2 and cell.lower() in binary:
+        return task.label_names[binary[cell.lower()]]
     if cell.isdecimal() and not order:
         example = ",".join(task.label_names)
         raise DataError(
@@ -57,7 +60,8 @@ def read_examples(source: Source, task: Task, layout: Layout = USUAL, negations:
     inputs = read_inputs(source, task, layout)
     table, names = inputs.table, label_column_names(inputs)
     soft = [index for name in task.label_names if (index := table.find([name])) is not None]
-    label_column = None if len(soft) == len(task.labels) and table.find(names) is None else table.require(names)
+    is_soft = soft and len(soft) == len(task.labels) and table.find(names) is None
+    label_column = None if is_soft else table.require(names)
     examples = []
     for row in table.rows():
         try:
@@ -65,18 +69,31 @@ def read_examples(source: Source, task: Task, layout: Layout = USUAL, negations:
                 raise DataError(row.error)
             if label_column is None:
                 target = _probabilities(row, soft)
+            elif task.kind is Kind.SCORE:
+                target = (_score(row.cells[label_column]),)
             elif negations and (denied := _denied(row.cells[label_column], task)):
                 target = tuple((name != denied) / (len(task.labels) - 1) for name in task.label_names)
             elif label := parse_label(row.cells[label_column], inputs):
                 target = one_hot(task, label)
             else:
                 continue
-            examples.append(Example(tuple(map(check_text, inputs.texts(row), task.field_names)), target))
+            texts = inputs.texts(row)
+            checked = tuple(map(check_text, texts, task.field_names)) if task.needs_words else texts
+            examples.append(Example(checked, target))
         except (DataError, InputError) as error:
             raise DataError(f"{table.name}, line {row.line}: {error}") from error
     if not examples:
         raise DataError(f"{table.name} has no labelled rows.")
     return examples
+
+
+def _score(cell: str) -> float:
+    try:
+        if math.isfinite(score := float(cell.replace(",", "."))):  # Spreadsheets in much of Europe write 3,8.
+            return score
+    except ValueError:
+        pass
+    raise DataError(f"The score {cell[:40]!r} is not a number.")
 
 
 def _denied(cell: str, task: Task) -> str | None:

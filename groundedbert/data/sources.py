@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from groundedbert.data.delimited import read_delimited
 from groundedbert.data.files import DataFile
@@ -43,6 +44,8 @@ def read_inputs(source: Source, task: Task, layout: Layout = USUAL) -> TaskTable
     count = len(task.fields)
     if layout.columns and len(layout.columns) not in (count, count + 1):
         raise DataError(f"Name a column for each of: {', '.join(task.field_names)}, and optionally the label.")
+    if layout.labels and not task.labels:
+        raise DataError(f"{task.title} has scores, not labels to put in order.")
     if layout.labels and not task.label_order(layout.labels):
         raise DataError(f"The label order must name each of {', '.join(task.label_names)} once.")
     wanted: Wanted = [(name,) for name in layout.columns[:count]]
@@ -69,17 +72,23 @@ def read_table(source: Source, wanted: Wanted) -> Table:
     return read_delimited(file, wanted)
 
 
-def _read_hub(source: str) -> Table:
+def load_hub_dataset(source: str) -> Any:
     """`hub:ID[:CONFIG]:SPLIT`, such as `hub:nyu-mll/glue:cola:train`."""
-    from datasets import ClassLabel, load_dataset
+    from datasets import load_dataset
 
     *name, split = source.removeprefix(HUB_PREFIX).split(":", 2)
     if not name:
         raise DataError(f"Name a split too, as in {source}:train.")
     try:
-        dataset = load_dataset(*name, split=split)
+        return load_dataset(*name, split=split)
     except Exception as error:  # datasets has no base class for its errors.
         raise DataError(f"Cannot load the data set {source}: {error}") from error
+
+
+def _read_hub(source: str) -> Table:
+    from datasets import ClassLabel
+
+    dataset = load_hub_dataset(source)
 
     def cell(column: str, value: object) -> str:
         feature = dataset.features[column]

@@ -1,5 +1,7 @@
 """The scores that follow from a confusion matrix."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,9 +13,10 @@ def confusion_scores(task: Task, confusion: ArrayLike) -> dict[str, float]:
     counts = np.asarray(confusion)
     if not counts.any():
         return {}
-    from sklearn.metrics import accuracy_score, matthews_corrcoef  # A second's import, for which few callers wait.
+    # A second's import, for which few callers wait.
+    from sklearn.metrics import accuracy_score, f1_score, matthews_corrcoef
 
-    metrics = {"mcc": matthews_corrcoef, "accuracy": accuracy_score}
+    metrics = {"mcc": matthews_corrcoef, "accuracy": accuracy_score, "f1": partial(f1_score, pos_label=0)}
     gold, verdict = np.indices(counts.shape).reshape(2, -1)
     names = (task.metric, "accuracy")
     return {name: round(float(metrics[name](gold, verdict, sample_weight=counts.ravel())), 4) for name in names}

@@ -109,7 +109,15 @@ class Encoder(nn.Module):
             mask,
         )
         dropout = self.config.attention_probs_dropout_prob if self.training else 0.0
-        context = functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
+        context = _attend(query, key, value, bias, dropout, self.scale)
         context = context.transpose(1, 2).reshape(-1, self.heads * self.head_size)
         attended = layer.attention.output(context if first_only else context.index_select(0, packing.slots), residual)
         return layer.output(layer.intermediate(attended), attended)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: float, scale: float) -> Tensor:
+    if not torch.is_autocast_enabled("cpu"):
+        return functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=scale)
+    # In bfloat16 on a CPU, the fused kernel takes a quarter of a training step, and these products a twentieth.
+    weights = (query @ key.transpose(-1, -2) * scale + bias).softmax(dim=-1)
+    return functional.dropout(weights, dropout) @ value

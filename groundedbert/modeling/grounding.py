@@ -41,6 +41,12 @@ class Grounding(nn.Module):
         self.text = UnitMLP((config.layers * hidden_size, *config.hidden_sizes, config.dim), config.dropout)
         self.image = UnitMLP((config.image_size, config.dim), 0.0, input_dropout=config.dropout)
 
+    def forget(self) -> None:
+        """Back to random weights. The standardisation stays, so that inputs reach them at the same scale."""
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                layer.reset_parameters()
+
     def join(self, states: list[Tensor]) -> Tensor:
         """The module's input: the encoder's last layers, side by side."""
         return torch.cat(states[-self.config.layers :], dim=-1)

@@ -17,6 +17,7 @@ from groundedbert.modeling.encoder import Encoder
 from groundedbert.modeling.grounding import Grounding
 from groundedbert.modeling.pretrained import Pretrained
 from groundedbert.predictor import Prediction, Predictor
+from groundedbert.tasks import Kind
 from groundedbert.text.tokenizer import Tokenizer
 
 
@@ -31,11 +32,13 @@ class GroundedBERT(nn.Module):
         self.pooler = pretrained.pooler or nn.Linear(sizes.hidden_size, sizes.hidden_size)
         self.pooler_activation = ACT2FN[getattr(sizes, "pooler_hidden_act", "tanh")]
         self.dropout = nn.Dropout(sizes.hidden_dropout_prob)
-        width = self.pooler.out_features + (config.grounding.dim if config.grounding else 0)
-        self.head = nn.Linear(width, len(config.labels)) if config.task else None
+        task = config.require_task() if config.task else None
+        textual = sizes.hidden_size if task and task.kind is Kind.SPAN else self.pooler.out_features
+        visual = config.grounding.dim if config.grounding else 0
+        self.head = nn.Linear(textual + visual, task.outputs) if task else None
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
-        """Uncalibrated logits [batch, labels], in the order of `config.labels`."""
+        """Uncalibrated logits [batch, labels], in the order of `config.labels`, or scores [batch, 1]."""
         joined = self.sentence_representation(input_ids, attention_mask, token_type_ids)
         return self.require_head()(self.dropout(joined))
 
@@ -46,6 +49,12 @@ class GroundedBERT(nn.Module):
         textual = functional.linear(joined[:, :width], head.weight[:, :width], head.bias)
         visual = functional.linear(joined[:, width:], head.weight[:, width:]) if self.grounding else textual * 0
         return torch.stack([textual, visual], dim=1)
+
+    def span_logits(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
+        """[batch, length, 2]: for each token, that the answer starts there and that it ends there."""
+        logits = self.require_head()(self.token_representations(input_ids, attention_mask, token_type_ids))
+        padded = logits.new_full((*input_ids.shape, 2), -torch.inf)
+        return padded.masked_scatter(attention_mask.bool()[..., None], logits)
 
     def sentence_representation(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
         """Pooled output ‖ visual embedding at [CLS]: [batch, hidden size + d]."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from accelerate import Accelerator
+from filelock import FileLock
 from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
@@ -17,7 +18,7 @@ from groundedbert.engines.torch_engine import as_tensors
 from groundedbert.modeling.images import ImageEncoder
 from groundedbert.modeling.model import GroundedBERT
 from groundedbert.paths import home
-from groundedbert.training.loop import fingerprint, frozen_layers_in_autocast_precision
+from groundedbert.training.loop import fingerprint, ready_for_autocast
 
 _PHOTOS_AT_ONCE = 16
 _TOKENS_AT_ONCE = 1024
@@ -86,7 +87,7 @@ def _token_features(
     with ExitStack() as context:
         if model.config.adapter:
             context.enter_context(model.encoder.transformer.disable_adapter())
-        context.enter_context(frozen_layers_in_autocast_precision(accelerator, model.encoder))
+        context.enter_context(ready_for_autocast(accelerator, model.encoder))
         return _cached("Captions", key, shape, list(group_by_length(lengths, _TOKENS_AT_ONCE)), compute), bounds
 
 
@@ -107,12 +108,13 @@ def _cached(
     file = home() / "features" / f"{title.lower()}-{key}.npy"
     progress = file.with_suffix(".done")
     file.parent.mkdir(parents=True, exist_ok=True)
-    done = progress.stat().st_size if progress.exists() and file.exists() else 0
-    array = np.lib.format.open_memmap(file, mode="r+" if done else "w+", dtype=np.float16, shape=shape)
-    with progress.open("ab" if done else "wb", buffering=0) as marks:
-        for group in tqdm(groups[done:], desc=title, initial=done, total=len(groups), mininterval=1):
-            rows, features = compute(group)
-            array[list(rows)] = features.to("cpu", torch.float16).numpy()
-            marks.write(b".")
+    with FileLock(file.with_suffix(".lock")):  # Runs that share an encoder may start side by side.
+        done = progress.stat().st_size if progress.exists() and file.exists() else 0
+        array = np.lib.format.open_memmap(file, mode="r+" if done else "w+", dtype=np.float16, shape=shape)
+        with progress.open("ab" if done else "wb", buffering=0) as marks:
+            for group in tqdm(groups[done:], desc=title, initial=done, total=len(groups), mininterval=1):
+                rows, features = compute(group)
+                array[list(rows)] = features.to("cpu", torch.float16).numpy()
+                marks.write(b".")
     array.flush()
     return np.asarray(array)

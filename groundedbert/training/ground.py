@@ -14,7 +14,7 @@ from groundedbert import hub
 from groundedbert.config import CheckpointConfig, GroundingConfig, Stage
 from groundedbert.data.captions import Photo
 from groundedbert.data.holdout import hold_out
-from groundedbert.errors import DataError
+from groundedbert.errors import DataError, DeviceError
 from groundedbert.evaluation.retrieval import recall
 from groundedbert.modeling.checkpoint import require_unused
 from groundedbert.modeling.images import ImageEncoder
@@ -52,6 +52,8 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     if len(photos) < 2:
         raise DataError("Grounding needs at least two photos to tell apart.")
     accelerator, schedule = start_accelerator(), settings.schedule
+    if accelerator.num_processes > 1:
+        raise DeviceError("Grounding compares each caption with a whole batch's photos. Run it without torchrun.")
     encoder, encoder_folder = hub.locate(settings.encoder)
     image_model, image_folder = hub.locate(settings.image_encoder)
     pretrained, image_encoder = load_pretrained(encoder_folder), ImageEncoder(image_folder)
@@ -77,8 +79,8 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
         order = chance.sample(captions, len(captions))
         return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
 
-    def loss_of(batch: list[int]) -> Tensor:
-        shown, photo_of = np.unique(features.photo_of[batch], return_inverse=True)
+    def loss_of(batch: Sequence[int]) -> Tensor:
+        shown, photo_of = np.unique(features.photo_of[list(batch)], return_inverse=True)
         device = accelerator.device
         sentence, token = grounding.match(*features.captions(batch, device), features.photos(shown, device))
         owners = torch.from_numpy(photo_of).to(device)

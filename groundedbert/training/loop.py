@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from accelerate import Accelerator
+from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
@@ -30,14 +31,17 @@ class Schedule:
     learning_rate: float
     weight_decay: float = 0.01
     seed: int = 0
+    dropout: bool = True
+    """It takes a quarter of a step on a CPU, and one pass over the data has little to overfit."""
 
 
 def start_accelerator() -> Accelerator:
     """On the device that `GROUNDEDBERT_DEVICE` asks for, in bfloat16 where the hardware has it."""
     device = choose_device()
-    if device != "cpu":
+    if device != "cpu" and "LOCAL_RANK" not in os.environ:  # Under torchrun, each process has its own GPU.
         os.environ.setdefault("ACCELERATE_TORCH_DEVICE", device)
-    return Accelerator(cpu=device == "cpu", mixed_precision="bf16" if has_native_bfloat16(device) else "no")
+    precision = "bf16" if has_native_bfloat16(device) else "no"
+    return Accelerator(cpu=device == "cpu", mixed_precision=precision)
 
 
 def fingerprint(*parts: object) -> str:
@@ -49,17 +53,29 @@ def state_file(output: Path, *identity: object) -> Path:
     return output.with_name(f"{output.name}.{fingerprint(*identity)}.resume")
 
 
+class _Objective(nn.Module):
+    """A model with its loss as the forward pass, which is what Accelerate casts and synchronises."""
+
+    def __init__(self, model: nn.Module, loss_of: Callable[[Any], Tensor]) -> None:
+        super().__init__()
+        self.model, self.loss_of = model, loss_of
+
+    def forward(self, batch: object) -> Tensor:
+        return self.loss_of(batch)
+
+
 def fit(
     accelerator: Accelerator,
     model: nn.Module,
-    batches: Callable[[int, random.Random], Sequence[T]],
-    loss_of: Callable[[T], Tensor],
+    batches: Callable[[int, random.Random], Sequence[Sequence[T]]],
+    loss_of: Callable[[Sequence[T]], Tensor],
     schedule: Schedule,
     state: Path,
 ) -> None:
     """Trains the weights that require a gradient. `batches` deals one epoch, with as many batches each time.
 
-    All chance derives from the seed and the step, so a resumed run ends exactly as an unbroken one.
+    All chance derives from the seed and the step, so a resumed run ends exactly as an unbroken one. Under
+    torchrun, the processes share out each batch, so `loss_of` must be a mean over its items.
     """
     weights = {name: weight for name, weight in model.to(accelerator.device).named_parameters() if weight.requires_grad}
     groups = [
@@ -77,31 +93,34 @@ def fit(
         optimizer.load_state_dict(saved["optimizer"])
         scheduler.load_state_dict(saved["scheduler"])
 
-    model.train()
+    model.train(schedule.dropout)
     start, mean_loss = scheduler.last_epoch, None
-    steps = tqdm(range(start, total), desc="Training", initial=start, total=total, mininterval=1)
-    with frozen_layers_in_autocast_precision(accelerator, model):
+    objective = accelerator.prepare_model(_Objective(model, loss_of))
+    rank, processes = accelerator.process_index, accelerator.num_processes
+    steps = tqdm(range(start, total), desc="Training", initial=start, total=total, mininterval=1, disable=rank > 0)
+    with ready_for_autocast(accelerator, model):
         for step in steps:
             if step // per_epoch != epoch:
                 epoch = step // per_epoch
                 dealt = batches(epoch, random.Random(f"{schedule.seed}/{epoch}"))
-            torch.manual_seed(schedule.seed * 1_000_003 + step)
-            with accelerator.autocast():
-                loss = loss_of(dealt[step % per_epoch])
-            accelerator.backward(loss)
+            torch.manual_seed((schedule.seed * 1_000_003 + step) * processes + rank)
+            batch = dealt[step % per_epoch]
+            share = batch[rank::processes]
+            loss = objective(share or batch)  # With no share, a process still takes part in averaging the gradients.
+            accelerator.backward(loss * (len(share) * processes / len(batch)))
             accelerator.clip_grad_norm_(weights.values(), 1.0)
             optimizer.step()
             scheduler.step()
             optimizer.zero_grad()
             mean_loss = loss.item() if mean_loss is None else 0.98 * mean_loss + 0.02 * loss.item()
             steps.set_postfix(loss=f"{mean_loss:.3f}", refresh=False)
-            if (step + 1) % _SAVE_EVERY == 0 or step + 1 == total:
+            if rank == 0 and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == total):
                 _save(state, weights=weights, optimizer=optimizer.state_dict(), scheduler=scheduler.state_dict())
     model.eval()
 
 
 @contextmanager
-def frozen_layers_in_autocast_precision(accelerator: Accelerator, model: nn.Module) -> Iterator[None]:
+def ready_for_autocast(accelerator: Accelerator, model: nn.Module) -> Iterator[None]:
     """Autocast would convert each frozen weight again at every step, which takes much of a small batch's time."""
     frozen = [
         layer.weight for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad
@@ -111,7 +130,8 @@ def frozen_layers_in_autocast_precision(accelerator: Accelerator, model: nn.Modu
         for weight in frozen:
             weight.data = weight.data.bfloat16()
     try:
-        yield
+        with disable_input_dtype_casting(model):  # PEFT would cast each adapter's input up to float32.
+            yield
     finally:
         for weight, original in zip(frozen, originals, strict=True):
             weight.data = original

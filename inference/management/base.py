@@ -8,9 +8,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from groundedbert.config import CheckpointConfig
 from groundedbert.errors import GroundedBERTError
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import Task
+from groundedbert.tasks import TASKS, Task
 from inference import registry
 from inference.models import Checkpoint
 
@@ -36,19 +36,14 @@ def checkpoint_folder(task: Task | None, model: str | None) -> Path:
     """What `--model` stands for: a registered name, else a folder, and by default the task's default."""
     registry.set_up()
     if model is None:
-        if task is None:
+        if task is None or task.name not in TASKS:
             raise CommandError("Name a checkpoint with --model.")
         return Checkpoint.objects.get(task=task.name, is_default=True).folder
-    if Path(model).is_dir() and not Checkpoint.objects.filter(name=model).exists():
-        return Path(model)
-    return registry.find(model).folder
-
-
-def load_predictor(task: Task, folder: Path) -> Predictor:
-    predictor = Predictor.load(folder)
-    if predictor.task is not task:
-        raise CommandError(f"That checkpoint answers {predictor.task.name}, not {task.name}.")
-    return predictor
+    is_folder = Path(model).is_dir() and not Checkpoint.objects.filter(name=model).exists()
+    folder = Path(model) if is_folder else registry.find(model).folder
+    if task and (answered := CheckpointConfig.read(folder).require_task()) is not task:
+        raise CommandError(f"That checkpoint answers {answered.name}, not {task.name}.")
+    return folder
 
 
 def comma_list(text: str) -> tuple[str, ...]:

@@ -3,13 +3,14 @@
 import json
 import shlex
 import sys
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from groundedbert.config import CheckpointConfig, Stage
-from groundedbert.training.loop import Schedule
+from groundedbert.training.loop import Schedule, start_accelerator
 from inference.management.base import ProjectCommand, positive_float, positive_int
 
 
@@ -20,14 +21,15 @@ class TrainingCommand(ProjectCommand):
         parser.add_argument("--batch-size", type=positive_int, default=defaults.batch_size, help="default: %(default)s")
         parser.add_argument("--learning-rate", type=positive_float, help=f"default: {defaults.learning_rate}")
         parser.add_argument("--seed", type=int, default=defaults.seed, help="default: %(default)s")
+        parser.add_argument("--no-dropout", dest="dropout", action="store_false", help="faster, for short runs")
         self.add_terms_argument(parser)
 
     def add_terms_argument(self, parser: CommandParser) -> None:
         parser.add_argument("--terms", default="", help="the data's source and terms, for the model card")
 
     def schedule(self, options: dict[str, Any], defaults: Schedule) -> Schedule:
-        rate = options["learning_rate"] or defaults.learning_rate
-        return Schedule(options["epochs"], options["batch_size"], rate, defaults.weight_decay, options["seed"])
+        given = {field.name: options.get(field.name) for field in fields(Schedule)}
+        return replace(defaults, **{name: value for name, value in given.items() if value is not None})
 
     def stage(self, options: dict[str, Any], data: str) -> Stage:
         """This run, for the model card. The terms stand beside the command, so they are left out of it."""
@@ -36,5 +38,7 @@ class TrainingCommand(ProjectCommand):
         return Stage(command=shlex.join(["./manage.py", *arguments]), data=f"{data} {terms}")
 
     def report(self, config: CheckpointConfig, output: Path) -> None:
+        if not start_accelerator().is_main_process:
+            return
         self.stdout.write(json.dumps(config.scores, indent=2))
         self.stderr.write(f"Saved {output}.", style_func=self.style.SUCCESS)

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from groundedbert.evaluation.classification import example_logits
 from groundedbert.predictor import Predictor
 from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.finetune import HELD_OUT_EXAMPLES
-from inference.management.base import add_layout_arguments
+from inference.management.base import add_layout_arguments, positive_int
 from inference.management.training import TrainingCommand
 
 
@@ -24,6 +25,7 @@ class Command(TrainingCommand):
         parser.add_argument(
             "--with-held-out", metavar="TRAIN", help="also use the slice that `finetune` held out of this"
         )
+        parser.add_argument("--limit", type=positive_int, help="use a random subset of this size")
         self.add_terms_argument(parser)
         add_layout_arguments(parser)
 
@@ -33,6 +35,7 @@ class Command(TrainingCommand):
         examples = read_examples(options["data"], task, layout, negations=True)
         if options["with_held_out"]:
             examples += hold_out(read_examples(options["with_held_out"], task, layout), HELD_OUT_EXAMPLES)[1]
+        examples = random.Random(0).sample(examples, min(len(examples), options["limit"] or len(examples)))
         temperature = fit_temperature(example_logits(predictor, examples), examples)
         stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")
         # No verdict changes, so the other scores still hold.

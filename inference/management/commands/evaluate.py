@@ -6,11 +6,12 @@ from django.core.management.base import CommandParser
 
 from groundedbert.card import describe
 from groundedbert.config import CheckpointConfig
-from groundedbert.data.examples import read_examples
+from groundedbert.data.labelled import Labelled, read_labelled
 from groundedbert.data.sources import Layout
 from groundedbert.evaluation.classification import evaluate
-from groundedbert.tasks import TASKS
-from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, load_predictor
+from groundedbert.predictor import Predictor
+from groundedbert.thesis_tasks import ALL_TASKS
+from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder
 
 RETRIEVAL = "retrieval"
 
@@ -19,7 +20,7 @@ class Command(ProjectCommand):
     help = "Scores a checkpoint on labelled text, or its grounding on captioned photos, and prints JSON."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("task", choices=[*TASKS, RETRIEVAL])
+        parser.add_argument("task", choices=[*ALL_TASKS, RETRIEVAL])
         parser.add_argument("data", help="a labelled file or hub:ID[:CONFIG]:SPLIT; for retrieval, a folder of photos")
         parser.add_argument("--model", help="a checkpoint's name or folder; default: the task's default")
         parser.add_argument("--split", default="test", help="for retrieval; default: %(default)s")
@@ -28,11 +29,11 @@ class Command(ProjectCommand):
         add_layout_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        task = TASKS.get(options["task"])
+        task = ALL_TASKS.get(options["task"])
         folder = checkpoint_folder(task, options["model"])
         if task:
-            examples = read_examples(options["data"], task, Layout(options["columns"], options["labels"]))
-            scores = evaluate(load_predictor(task, folder), examples)
+            examples = read_labelled(options["data"], task, Layout(options["columns"], options["labels"]))
+            scores = evaluate(Predictor.load(folder), examples) if task.labels else _in_torch(folder, examples)
         else:
             from groundedbert.evaluation.retrieval import evaluate_retrieval
 
@@ -41,3 +42,10 @@ class Command(ProjectCommand):
         if options["record"]:
             config = CheckpointConfig.read(folder)
             describe(folder, config.replace(scores=config.scores | {options["record"]: scores}))
+
+
+def _in_torch(folder: Path, examples: Labelled) -> dict[str, float]:
+    from groundedbert import GroundedBERT
+    from groundedbert.evaluation.any_task import evaluate_model
+
+    return evaluate_model(GroundedBERT.from_pretrained(folder).freeze(), examples)

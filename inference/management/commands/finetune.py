@@ -4,12 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.data.examples import read_examples
+from groundedbert.data.labelled import read_labelled
 from groundedbert.data.sentences import read_sentences
 from groundedbert.data.sources import Layout
-from groundedbert.tasks import TASKS
-from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
+from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
+from groundedbert.training.start import FinetuneSettings
 from inference.management.base import add_layout_arguments, positive_int
 from inference.management.training import TrainingCommand
 
@@ -18,15 +19,16 @@ _FULL = replace(_LORA, learning_rate=3e-5)
 
 
 class Command(TrainingCommand):
-    help = "Trains and calibrates a classifier on labelled text. Run it again to resume."
+    help = "Trains a model on a task's labelled text, alone or under torchrun. Run it again to resume."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("task", choices=TASKS)
-        parser.add_argument("train", help="a GLUE, CSV, TSV or JSONL file, or hub:ID[:CONFIG]:SPLIT")
+        parser.add_argument("task", choices=ALL_TASKS)
+        parser.add_argument("train", help="a GLUE, CSV, TSV, JSONL or SQuAD file, or hub:ID[:CONFIG]:SPLIT")
         start = parser.add_mutually_exclusive_group(required=True)
         start.add_argument("--grounding", help="a grounded checkpoint, whose module and encoder are used")
         start.add_argument("--encoder", help="a hub id or a folder, for a model that is not grounded")
         start.add_argument("--start-from", help="a fine-tuned checkpoint to train further")
+        parser.add_argument("--control", action="store_true", help="give --grounding's module random weights")
         method = parser.add_mutually_exclusive_group()
         method.add_argument(
             "--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s"
@@ -41,11 +43,11 @@ class Command(TrainingCommand):
         self.add_training_arguments(parser, _LORA)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        task = TASKS[options["task"]]
+        task = ALL_TASKS[options["task"]]
         data = TrainingData(
             task,
-            examples=read_examples(options["train"], task, Layout(options["columns"], options["labels"])),
-            extra=read_examples(options["extra"], task) if options["extra"] else (),
+            examples=read_labelled(options["train"], task, Layout(options["columns"], options["labels"])),
+            extra=read_labelled(options["extra"], task) if options["extra"] else (),
             sentences=[sentence for source in options["unrelated"] for sentence in read_sentences(source)],
         )
         settings = FinetuneSettings(
@@ -55,11 +57,12 @@ class Command(TrainingCommand):
             start_from=options["start_from"],
             rank=None if options["full"] else options["rank"],
             limit=options["limit"],
+            control=options["control"],
         )
         count = f"{len(data.examples):,} examples, less a held-out slice"
         if settings.limit and settings.limit < len(data.examples):
             count = f"{settings.limit:,} of {len(data.examples):,} examples"
-        stage = self.stage(
-            options, f"Fine-tuned on {count}" + (f", and {len(data.extra):,} more." if data.extra else ".")
-        )
+        more = f", and {len(data.extra):,} more" if data.extra else ""
+        control = " A control: the module is random, and was never grounded." if settings.control else ""
+        stage = self.stage(options, f"Fine-tuned on {count}{more}.{control}")
         self.report(finetune(data, settings, options["output"], stage), options["output"])

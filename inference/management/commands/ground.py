@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.data.captions import read_photos
+from groundedbert.data.captions import Photo, read_photos
 from groundedbert.training.ground import GroundSettings, ground
 from inference.management.base import comma_list, positive_int
 from inference.management.training import TrainingCommand
@@ -16,6 +16,7 @@ class Command(TrainingCommand):
         defaults, shown = GroundSettings, "default: %(default)s"
         parser.add_argument("photos", type=Path, help="a folder in Flickr8k's or COCO's layout")
         parser.add_argument("--split", default="train", help=shown)
+        parser.add_argument("--captions", type=positive_int, help="use only this many of each photo's")
         parser.add_argument("--encoder", required=True, help="a hub id (ID or ID@REVISION) or a folder")
         parser.add_argument("--image-encoder", default=defaults.image_encoder, help=shown)
         parser.add_argument("--dim", type=positive_int, default=defaults.dim, help=f"the embedding's size; {shown}")
@@ -30,6 +31,7 @@ class Command(TrainingCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         photos = read_photos(options["photos"], options["split"])
+        photos = [Photo(photo.path, photo.captions[: options["captions"]]) for photo in photos]
         settings = GroundSettings(
             **{name: options[name] for name in ("encoder", "image_encoder", "dim", "hidden_sizes")},
             schedule=self.schedule(options, GroundSettings.schedule),

@@ -8,8 +8,9 @@ from tqdm import tqdm
 from groundedbert.data.scoring import Scorer, Tally, count_rows, write_csv
 from groundedbert.data.sources import Layout, read_inputs
 from groundedbert.evaluation.confusion import confusion_scores
+from groundedbert.predictor import Predictor
 from groundedbert.tasks import TASKS, Task
-from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, load_predictor
+from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder
 
 
 class Command(ProjectCommand):
@@ -26,7 +27,7 @@ class Command(ProjectCommand):
         task = TASKS[options["task"]]
         inputs = read_inputs(options["file"], task, Layout(options["columns"], options["labels"]))
         total = count_rows(inputs)
-        scorer = Scorer(load_predictor(task, checkpoint_folder(task, options["model"])), inputs, options["truncate"])
+        scorer = Scorer(Predictor.load(checkpoint_folder(task, options["model"])), inputs, options["truncate"])
         try:
             with tqdm(total=total, desc="Scoring", leave=False, disable=None) as bar:
                 write_csv(self.stdout, scorer.rows(progress=lambda done: bar.update(done - bar.n)))

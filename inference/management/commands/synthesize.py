@@ -7,13 +7,13 @@ from django.core.management.base import CommandParser
 from groundedbert.data.examples import read_examples
 from groundedbert.data.sentences import read_sentences
 from groundedbert.data.sources import Layout
+from groundedbert.predictor import Predictor
 from groundedbert.tasks import COLA
 from groundedbert.training.synthesize import clear_pairs, label, synthesize
 from inference.management.base import (
     ProjectCommand,
     add_layout_arguments,
     checkpoint_folder,
-    load_predictor,
     positive_int,
 )
 
@@ -37,7 +37,7 @@ class Command(ProjectCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         examples = read_examples(options["train"], COLA, Layout(options["columns"], options["labels"]))
         pool = [sentence for source in options["sentences"] for sentence in read_sentences(source)]
-        teacher = load_predictor(COLA, checkpoint_folder(COLA, options["teacher"]))
+        teacher = Predictor.load(checkpoint_folder(COLA, options["teacher"]))
         if options["clear_pairs"]:
             made = clear_pairs(teacher, pool, options["count"], options["seed"])
         else:

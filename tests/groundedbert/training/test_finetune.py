@@ -18,8 +18,9 @@ from groundedbert.training import loop
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.corrupt import certain_error
-from groundedbert.training.finetune import FinetuneSettings, TrainingData, finetune
+from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
+from groundedbert.training.start import FinetuneSettings
 from groundedbert.training.synthesize import clear_pairs, synthesize
 from tests import tiny
 

@@ -1,0 +1,37 @@
+"""A torch model's scores on its task, whichever kind that is."""
+
+from collections.abc import Sequence
+
+from scipy.stats import pearsonr, spearmanr
+
+from groundedbert.data.examples import Example
+from groundedbert.data.labelled import Labelled
+from groundedbert.evaluation.classification import evaluate
+from groundedbert.evaluation.outputs import outputs
+from groundedbert.evaluation.spans import answer, span_scores
+from groundedbert.modeling.model import GroundedBERT
+from groundedbert.tasks import Kind
+from groundedbert.training.loop import ready_for_autocast, start_accelerator
+
+
+def evaluate_model(model: GroundedBERT, examples: Labelled) -> dict[str, float]:
+    """On the device and in the precision that training uses."""
+    accelerator = start_accelerator()
+    with ready_for_autocast(accelerator, model.to(accelerator.device)), accelerator.autocast():
+        match model.config.require_task().kind:
+            case Kind.SPAN:
+                return span_scores(examples, answer(model, examples))
+            case Kind.SCORE:
+                return _correlations(model, examples)
+            case Kind.LABEL:
+                return evaluate(model.predictor(), examples)
+
+
+def _correlations(model: GroundedBERT, examples: Sequence[Example]) -> dict[str, float]:
+    fields = model.config.require_task().field_names
+    inputs = [model.tokenizer.encode(example.texts, True, fields) for example in examples]
+    given, gold = [float(row) for row in outputs(model, model, inputs)], [example.target[0] for example in examples]
+    varies = len(set(given)) > 1 and len(set(gold)) > 1  # Otherwise no correlation is defined.
+    measures = {"pearson": pearsonr, "spearman": spearmanr} if varies else {}
+    scores = {name: round(float(measure(given, gold).statistic), 4) for name, measure in measures.items()}
+    return scores | {"examples": len(examples)}

@@ -1,0 +1,1 @@
+"""A declared grid of task × variant × seed: running it, and reporting it."""

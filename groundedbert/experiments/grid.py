@@ -1,0 +1,123 @@
+"""A grid's TOML file, and its results."""
+
+import json
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+
+from groundedbert.config import Record, faults, read_json_object
+from groundedbert.data.files import DataFile
+from groundedbert.errors import DataError
+from groundedbert.thesis_tasks import ALL_TASKS
+
+Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
+
+
+class Variant(Record):
+    title: str
+    dim: PositiveInt | None = None
+    """None for the plain encoder."""
+    control: bool = False
+
+
+class Run(Record):
+    """Every variant with every seed, on one task. Paths are relative to the data folder."""
+
+    task: str
+    train: str
+    dev: str
+    variants: tuple[Name, ...]
+    seeds: tuple[int, ...] = (0,)
+    epochs: PositiveInt = 3
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 5e-4
+    rank: PositiveInt = 16
+    dropout: bool = True
+    limit: PositiveInt | None = None
+    dev_limit: PositiveInt | None = None
+    articles: str | None = None
+    """A SQuAD file that has the questions. Every fifth of its articles is then scored, and the rest trained on."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    run: Run
+    variant: str
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.run.task}-{self.variant}-{self.seed}"
+
+
+class Grid(Record):
+    encoder: str
+    image_encoder: str = "facebook/dinov2-small"
+    photos: str
+    variants: dict[Name, Variant]
+    runs: tuple[Run, ...]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for run in self.runs:
+            if run.task not in ALL_TASKS:
+                raise ValueError(f"the task {run.task} is not one of {', '.join(ALL_TASKS)}")
+            if unknown := set(run.variants) - self.variants.keys():
+                raise ValueError(f"the variant {unknown.pop()} is not declared")
+        names = [cell.name for cell in self.cells]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the cell {repeated[0]} is declared twice")
+        return self
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(run, variant, seed) for run in self.runs for seed in run.seeds for variant in run.variants]
+
+    @property
+    def dims(self) -> list[int]:
+        return sorted({dim for cell in self.cells if (dim := self.variants[cell.variant].dim)})
+
+    def module_settings(self, dim: int) -> dict[str, object]:
+        return self.model_dump(include={"encoder", "image_encoder", "photos"}) | {"dim": dim}
+
+    def settings(self, cell: Cell) -> dict[str, object]:
+        """All that a cell's result depends on. A result with other settings does not count."""
+        variant = self.variants[cell.variant]
+        start = self.module_settings(variant.dim) if variant.dim else {"encoder": self.encoder}
+        run = cell.run.model_dump(exclude={"variants", "seeds", "note"}, exclude_none=True)
+        return start | run | {"control": variant.control, "seed": cell.seed}
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate(tomllib.loads(DataFile.at(file).read_text()))
+        except tomllib.TOMLDecodeError as error:
+            raise DataError(f"{file.name} is not TOML: {error}.") from error
+        except ValidationError as error:
+            raise DataError(f"{file.name} is not a valid grid: {faults(error)}.") from error
+
+
+@dataclass(frozen=True)
+class Results:
+    """A file for each cell, so that processes can work side by side and each can be committed by itself."""
+
+    folder: Path
+
+    def get(self, name: str, settings: dict[str, object]) -> dict[str, float] | None:
+        file = self.folder / f"{name}.json"
+        stored = read_json_object(file) if file.exists() else {}
+        return stored["scores"] if stored.get("settings") == settings else None
+
+    def put(self, name: str, settings: dict[str, object], scores: dict[str, float]) -> None:
+        self.folder.mkdir(exist_ok=True)
+        partial = self.folder / f"{name}.partial"
+        partial.write_text(json.dumps({"scores": scores, "settings": settings}, indent=2) + "\n", encoding="utf-8")
+        partial.replace(partial.with_suffix(".json"))
+
+
+def retrieval_name(dim: int) -> str:
+    return f"retrieval-{dim}"

@@ -1,0 +1,84 @@
+"""A grid's finished cells, as Markdown tables."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from scipy.stats import ttest_ind
+
+from groundedbert.experiments.grid import Grid, Results, Variant, retrieval_name
+from groundedbert.thesis_tasks import ALL_TASKS
+
+METRIC_TITLES = {"mcc": "MCC", "accuracy": "accuracy", "f1": "F1", "pearson": "Pearson"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One variant on one task."""
+
+    task: str
+    variant: Variant
+    values: tuple[float, ...]
+    """The task's metric × 100, for each finished seed."""
+    examples: int
+    note: str
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.values)
+
+    def __str__(self) -> str:
+        if len(self.values) == 1:
+            return f"{self.mean:.1f}, one run"
+        return f"{self.mean:.1f} ± {statistics.stdev(self.values):.1f} ({', '.join(f'{v:.1f}' for v in self.values)})"
+
+
+def outcomes(grid: Grid, results: Results) -> list[Outcome]:
+    finished = defaultdict(list)
+    for cell in grid.cells:
+        if scores := results.get(cell.name, grid.settings(cell)):
+            finished[cell.run.task, cell.variant, int(scores["examples"]), cell.run.note].append(scores)
+    return [
+        Outcome(task, grid.variants[variant], tuple(100 * run[ALL_TASKS[task].metric] for run in runs), count, note)
+        for (task, variant, count, note), runs in finished.items()
+    ]
+
+
+def tables(grid: Grid, results: Results) -> str:
+    found, rows = outcomes(grid, results), []
+    for name in dict.fromkeys(outcome.task for outcome in found):
+        task, of_task = ALL_TASKS[name], [outcome for outcome in found if outcome.task == name]
+        plain = next((outcome for outcome in of_task if not outcome.variant.dim), None)
+        for outcome in of_task:
+            data = f"{outcome.examples:,}" + (f"; {outcome.note}" if outcome.note else "")
+            heading = (f"{task.title}, {METRIC_TITLES[task.metric]}", data) if outcome is of_task[0] else ("", "")
+            rows.append((heading[0], outcome.variant.title, outcome, _gain(outcome, plain), heading[1]))
+    recalls = [
+        (dim, *(f"{scores[f'R@{k}']:.1f}" for k in (1, 5, 10)))
+        for dim in grid.dims
+        if (scores := results.get(retrieval_name(dim), grid.module_settings(dim)))
+    ]
+    parts = [
+        _table(("Task", "Variant", "Score × 100", "Against plain", "Examples scored"), rows),
+        _table(("d, one run each", "R@1", "R@5", "R@10"), recalls),
+    ]
+    if waiting := [cell.name for cell in grid.cells if not results.get(cell.name, grid.settings(cell))]:
+        parts.append(f"Not run: {', '.join(waiting)}.")
+    return "\n\n".join(filter(None, parts))
+
+
+def _gain(outcome: Outcome, plain: Outcome | None) -> str:
+    """With Welch's 95% interval, where both have several seeds."""
+    if plain is None or outcome is plain:
+        return ""
+    gain = f"{outcome.mean - plain.mean:+.1f}"
+    if min(len(set(outcome.values)), len(set(plain.values))) < 2:
+        return gain
+    low, high = ttest_ind(outcome.values, plain.values, equal_var=False).confidence_interval()
+    return f"{gain} ({low:+.1f} to {high:+.1f})"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
+    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines]) if lines else ""

@@ -1,0 +1,57 @@
+"""What fine-tuning learns from for each kind of task, and the loss."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn import functional
+
+from groundedbert.data.labelled import Labelled
+from groundedbert.data.squad import Question
+from groundedbert.engines.torch_engine import as_tensors
+from groundedbert.modeling.model import GroundedBERT
+from groundedbert.tasks import Kind
+from groundedbert.text.tokenizer import Tokens
+from groundedbert.text.windows import Window, windows
+from groundedbert.training.augment import retype
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    tokens: Tokens
+    target: tuple[float, ...]
+
+
+def samples(model: GroundedBERT, examples: Labelled, chance: random.Random) -> list[Sample]:
+    task, tokenizer = model.config.require_task(), model.tokenizer
+    if task.kind is Kind.SPAN:
+        return [
+            Sample(window.tokens, _span(question, window))
+            for question in examples
+            for window in windows(tokenizer, question.text, question.context)
+        ]
+    retyped = (retype(example, chance) for example in examples)
+    return [Sample(tokenizer.encode(example.texts, True, task.field_names), example.target) for example in retyped]
+
+
+def _span(question: Question, window: Window) -> tuple[int, int]:
+    if not question.answers:
+        return 0, 0
+    text, start = question.answers[0].text, question.answers[0].start
+    return window.locate(start + len(text) - len(text.lstrip()), start + len(text.rstrip()))
+
+
+def task_loss(model: GroundedBERT, batch: Sequence[Sample]) -> Tensor:
+    task, device = model.config.require_task(), model.require_head().weight.device
+    inputs = as_tensors(model.tokenizer.pad([sample.tokens for sample in batch]), device)
+    logits = (model.span_logits if task.kind is Kind.SPAN else model)(*inputs).float()
+    targets = logits.new_tensor([sample.target for sample in batch])
+    match task.kind:
+        case Kind.SPAN:
+            return functional.cross_entropy(logits, targets.long())
+        case Kind.SCORE:
+            return functional.mse_loss(logits, targets)
+        case Kind.LABEL:
+            columns = [task.label_names.index(name) for name in model.config.labels]
+            return functional.cross_entropy(logits, targets[:, columns])

@@ -1,0 +1,104 @@
+"""The model that fine-tuning begins with."""
+
+from dataclasses import dataclass
+
+import torch
+from peft import LoraConfig, get_peft_model
+
+from groundedbert import hub
+from groundedbert.config import CheckpointConfig, Stage, find_checkpoint
+from groundedbert.errors import CheckpointError
+from groundedbert.modeling import checkpoint
+from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.pretrained import Pretrained, load_pretrained
+from groundedbert.tasks import Kind, Task
+from groundedbert.training.loop import Schedule
+
+_ADAPTED_LAYERS = r"encoder\.layer\..*\.(query|key|value|dense|\w+_proj)"
+
+
+@dataclass(frozen=True)
+class FinetuneSettings:
+    schedule: Schedule
+    grounding: str | None = None
+    """A checkpoint whose module and encoder to build on."""
+    encoder: str | None = None
+    """A hub id or a folder, for a model that is not grounded."""
+    start_from: str | None = None
+    """A fine-tuned checkpoint to train further, with the adapter that it has or as a whole."""
+    rank: int | None = 16
+    """The LoRA adapter's rank, or None to train the whole encoder."""
+    limit: int | None = None
+    unrelated_share: float = 0.15
+    control: bool = False
+    """Gives the module random weights, as if it had never been grounded."""
+
+
+def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
+    if settings.control and not settings.grounding:
+        raise CheckpointError("A control takes its module's size from a grounded checkpoint. Name one.")
+    torch.manual_seed(settings.schedule.seed)
+    model = _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage)
+    if model.grounding:
+        model.grounding.requires_grad_(False)
+    if task.kind is Kind.SPAN:
+        model.pooler.requires_grad_(False)  # Spans are read from the tokens.
+    return model
+
+
+def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERT:
+    model = GroundedBERT.from_pretrained(name)
+    config = model.config
+    if config.require_task() is not task:
+        raise CheckpointError(f"{name} answers {config.task}, not {task.name}.")
+    encoder = config.encoder if config.adapter else None  # An encoder that is trained whole is no longer the hub's.
+    model.config = config.replace(encoder=encoder, temperature=1.0, training=(*config.training, stage), scores={})
+    return model
+
+
+def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
+    if settings.grounding:
+        folder = find_checkpoint(settings.grounding)
+        base = CheckpointConfig.read(folder)
+        if base.grounding is None:
+            raise CheckpointError(f"{settings.grounding} is not grounded. Run `ground` first.")
+        pretrained = checkpoint.load_encoder(folder, base)
+    elif settings.encoder:
+        encoder, folder = hub.locate(settings.encoder)
+        base, pretrained = CheckpointConfig(encoder=encoder), load_pretrained(folder)
+    else:
+        raise CheckpointError("Name a grounded checkpoint or an encoder to start from.")
+    lora = settings.rank is not None
+    lent = () if settings.control else base.training[:1]  # A checkpoint lends its module, which is its first stage.
+    config = base.replace(
+        task=task.name,
+        labels=task.label_names,
+        encoder=base.encoder if lora else None,
+        adapter=lora,
+        normalize_text=task.kind is not Kind.SPAN,
+        unrelated_is_neutral=task.unrelated_label is not None,
+        temperature=1.0,
+        training=(*lent, stage),
+        scores={},
+    )
+    model = GroundedBERT(config, pretrained)
+    if model.grounding:
+        checkpoint.load_grounding(model, folder)
+        if settings.control:
+            model.grounding.forget()
+    _start_head(model, pretrained, task)
+    if settings.rank is not None:
+        adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=_ADAPTED_LAYERS)
+        model.encoder.transformer = get_peft_model(model.encoder.transformer, adapter)
+    return model
+
+
+@torch.no_grad()
+def _start_head(model: GroundedBERT, pretrained: Pretrained, task: Task) -> None:
+    """Starts from the encoder's published classifier, if its labels are this task's."""
+    order = task.label_order(pretrained.labels)
+    if pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features:
+        rows = [order.index(name) for name in task.label_names]
+        head = model.require_head()
+        head.weight.zero_()[:, : pretrained.head.in_features] = pretrained.head.weight[rows]
+        head.bias.copy_(pretrained.head.bias[rows])
