@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks.servers import ENVIRONMENT
 from groundedbert.errors import GroundedBERTError
 
 OURS, STOCK, TUNED = "ours", "stock", "tuned"
@@ -30,7 +31,7 @@ def peers(kinds: Sequence[str], task: str, encoder: Path, folder: Path) -> Itera
         return
     runtimes = ["openvino", "onnxruntime"] if TUNED in kinds else []
     export = [sys.executable, "-m", "benchmarks.peers.model", str(encoder), task, str(folder), *runtimes]
-    if (result := subprocess.run(export, capture_output=True, text=True, check=False)).returncode:
+    if (result := subprocess.run(export, env=ENVIRONMENT, capture_output=True, text=True, check=False)).returncode:
         raise GroundedBERTError(f"Cannot export the peers' model:\n{result.stderr[-2000:]}")
     cores = os.cpu_count() or 1
     for workers, threads in dict.fromkeys([(1, cores), (cores, 1)]):

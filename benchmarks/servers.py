@@ -18,10 +18,11 @@ from typing import Any
 import psutil
 
 from groundedbert.errors import GroundedBERTError
+from groundedbert.paths import ROOT
 
 _START_SECONDS = 900
 # From before any engine was loaded here, so that its settings do not reach the peers.
-_ENVIRONMENT = dict(os.environ)
+ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def start(command: Sequence[str], environment: Mapping[str, str], path: str, bod
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
             [word.replace("{port}", str(port)) for word in command],
-            env=_ENVIRONMENT | dict(environment),
+            env=ENVIRONMENT | dict(environment),
             stdout=log,
             stderr=log,
             start_new_session=True,

@@ -2,16 +2,42 @@
 
 import io
 import os
+import re
 import sys
+from importlib.metadata import requires
 
 from django.core.management import execute_from_command_line
+
+from demo_site.environment import SettingError
+from groundedbert.paths import ROOT
+
+_EXTRAS = "train|benchmark|replicas"
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "demo_site.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Scored files go here, and must not depend on the locale.
-    execute_from_command_line()
+    sys.path.append(str(ROOT))  # For `benchmarks`, which a wheel keeps out of the top level.
+    try:
+        execute_from_command_line()
+    except SettingError as error:
+        sys.exit(str(error))
+    except Exception as error:
+        if extra := _missing_extra(error):
+            sys.exit(f"This needs the {extra} extra. Install the package again with it: pip install '.[{extra}]'")
+        raise
+
+
+def _missing_extra(error: BaseException | None) -> str | None:
+    """Django and its libraries wrap an import's failure in errors of their own."""
+    while error and not isinstance(error, ModuleNotFoundError):
+        error = error.__context__
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
+        return None
+    package = error.name.partition(".")[0].removesuffix("2")  # Django tries psycopg2 after psycopg.
+    provider = re.compile(rf"(?:django-)?{re.escape(package)}\b.*extra == .({_EXTRAS})\b")
+    return next((match[1] for line in requires("groundedbert") or () if (match := provider.match(line))), None)
 
 
 if __name__ == "__main__":

@@ -2,33 +2,30 @@
 
 import gc
 import logging
-import os
 import re
+import resource
 import sys
-import time
-from contextlib import suppress
-from typing import Any
 
+from django.conf import settings
 from gunicorn.arbiter import Arbiter
-from gunicorn.http.errors import ParseException
-from gunicorn.http.message import Request
-from gunicorn.http.wsgi import Response
 from gunicorn.workers.base import Worker
+
+from demo_site.environment import parsed
 
 # One process holds the models, and its threads wait on their batchers: the engine already uses every core.
 workers = 1
-worker_class = "gthread"
-threads = 96
+worker_class = "demo_site.connections.Worker"
+asgi_lifespan = "off"
 keepalive = 30
 limit_request_line = 8190  # Shared links carry their input.
-# This watches the process, not a request, so a slow upload outlives it.
-timeout = int(os.environ.get("GROUNDEDBERT_WORKER_TIMEOUT", "30"))
+# This watches the process and a silent client, not a whole request, so a slow upload outlives it.
+timeout = parsed("WORKER_TIMEOUT", int, 30)
+graceful_timeout = 60
 control_socket_disable = True
+forwarded_allow_ips = ",".join(map(str, settings.TRUSTED_PROXIES or settings.LOOPBACK))
+forwarder_headers = ""
 
-accesslog = "-"
-access_log_format = '%(t)s "%(m)s %(U)s" %(s)s %(B)s %(M)sms'  # No query string and no referrer.
-
-_DRAIN_SECONDS = 5
+_OPEN_FILES = 65_536
 _REQUEST_TEXT = re.compile(r"(?<=^Invalid request from ).*|(?<=^Error handling request ).*", re.DOTALL)
 
 
@@ -40,6 +37,9 @@ def omit_request_text(record: logging.LogRecord) -> bool:
 
 def on_starting(server: Arbiter) -> None:
     server.log.error_log.addFilter(omit_request_text)
+    # An idle connection costs only a file descriptor, and the usual limit on those is 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard)), hard))
 
 
 def post_worker_init(worker: Worker) -> None:
@@ -52,14 +52,4 @@ def post_worker_init(worker: Worker) -> None:
     while worker.alive and not live_models.first_load.wait(0.5):
         worker.notify()
     gc.freeze()  # What is loaded so far need not be walked again by every full collection.
-
-
-def post_request(worker: Worker, request: Request, environ: dict[str, Any], response: Response | None) -> None:
-    """Reads away the rest of a refused body. Most clients see an answer only once they have sent everything."""
-    if response is None or (response.status_code or 0) < 400:
-        return
-    connection, deadline = environ["gunicorn.socket"], time.monotonic() + _DRAIN_SECONDS
-    with suppress(OSError, ValueError, ParseException):  # ValueError: a timeout below zero.
-        connection.settimeout(_DRAIN_SECONDS)
-        while request.body.read(2**16):
-            connection.settimeout(deadline - time.monotonic())
+    gc.set_threshold(20_000)  # Under a flood, the default of 700 has the event loop collecting much of the time.

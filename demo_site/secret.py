@@ -1,4 +1,4 @@
-"""The secret key, which each home generates for itself."""
+"""Random values that are generated once and kept in a file."""
 
 import secrets
 from pathlib import Path
@@ -6,9 +6,8 @@ from pathlib import Path
 from filelock import FileLock
 
 
-def secret_key(home: Path) -> str:
-    file = home / "secret_key"
-    with FileLock(home / "secret_key.lock"):
+def generated(file: Path) -> str:
+    with FileLock(file.with_suffix(".lock")):
         if not file.exists() or not file.stat().st_size:
             file.touch(mode=0o600)
             file.write_text(secrets.token_urlsafe(50))

@@ -1,33 +1,60 @@
 """Safe as they stand. docs/deployment.md lists the environment variables that change them."""
 
-import os
 from datetime import timedelta
-from pathlib import Path
+from ipaddress import ip_network
 
-import environ
+import limits
 
-from demo_site.secret import secret_key
-from groundedbert.paths import home
+from demo_site.environment import SettingError, database, env, names, parsed, storage_backend, storage_folder
+from demo_site.secret import generated
+from groundedbert.paths import ROOT, home
+from groundedbert.text.lists import split_commas
 
-env = environ.Env()
-env.prefix = "GROUNDEDBERT_"
-
-
-def names(variable: str) -> list[str]:
-    return [name for part in os.environ.get(env.prefix + variable, "").split(",") if (name := part.strip())]
-
-
-BASE_DIR = Path(__file__).resolve().parent.parent
 HOME = home()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-CHECKPOINTS_DIR = HOME / "checkpoints"
-RESULTS_DIR = HOME / "results"
-UPLOADS_DIR = HOME / "uploads"
-UPLOADS_DIR.mkdir(exist_ok=True)
+REPLICA = generated(HOME / "replica")
+SCRATCH_DIR = HOME / "scratch"
+SCRATCH_DIR.mkdir(exist_ok=True)
+
+DATABASES = {"default": database(HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+STORAGE = parsed("STORAGE", str, "")
+_folder = storage_folder(STORAGE, HOME)
+STORAGES = {
+    "default": storage_backend(STORAGE, _folder),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+COPIES_DIR = HOME / "copies"
+CHECKPOINTS_DIR = _folder / "checkpoints" if _folder else COPIES_DIR
 
 DEBUG = env.bool("DEBUG", default=False)
-SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key(HOME)
+SECRET_KEY = env.str("SECRET_KEY", default="") or (_folder and generated(_folder / "secret_key"))
+if not SECRET_KEY:
+    raise SettingError("With a bucket as storage, set GROUNDEDBERT_SECRET_KEY, the same for every replica.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *names("ALLOWED_HOSTS")]
+
+HTTPS = env.bool("HTTPS", default=False)
+LOOPBACK = [ip_network("127.0.0.1"), ip_network("::1")]
+TRUSTED_PROXIES = parsed("TRUSTED_PROXIES", lambda text: list(map(ip_network, split_commas(text))), LOOPBACK * HTTPS)
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = parsed("HSTS_SECONDS", int, 30 * 24 * 3600) * HTTPS
+PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
+SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}/?$" for path in PROBE_PATHS]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+QUEUE_TOKENS = parsed("QUEUE_TOKENS", int, 65_536)
+RATE_LIMIT = parsed("RATE_LIMIT", limits.parse, None)
 
 INSTALLED_APPS = [
     "inference",
@@ -50,7 +77,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
-    "inference.middleware.answer_models_directly",
+    "inference.middleware.answer_directly",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -68,7 +96,7 @@ WSGI_APPLICATION = "demo_site.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [ROOT / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -79,20 +107,6 @@ TEMPLATES = [
         },
     }
 ]
-
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "db.sqlite3",
-        # Several processes share the file: readers must not block, and writers must queue instead of failing.
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-        },
-    }
-}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -112,14 +126,14 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [BASE_DIR / "static"]
+STATICFILES_DIRS = [ROOT / "static"]
 WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 1
-FILE_UPLOAD_TEMP_DIR = UPLOADS_DIR
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
-MAX_UPLOAD_BYTES = int(env.float("MAX_UPLOAD_GB", default=8) * 2**30)
+MAX_UPLOAD_BYTES = int(parsed("MAX_UPLOAD_GB", float, 8.0) * 2**30)
 MAX_UNPACKED_BYTES = 2 * MAX_UPLOAD_BYTES
 MAX_FILE_BYTES = 100 * 2**20
 MAX_FILE_ROWS = 1_000_000
@@ -131,7 +145,8 @@ API_KEYS = names("API_KEYS")
 CORS_ALLOW_ALL_ORIGINS = "*" in names("CORS_ORIGINS")
 CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in names("CORS_ORIGINS") if origin != "*"]
 CORS_URLS_REGEX = "|".join(API_PREFIXES)
-CORS_ALLOW_HEADERS = ["authorization", "content-type", "x-api-key"]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "x-api-key", "x-request-id"]
+CORS_EXPOSE_HEADERS = ["retry-after", "x-request-id"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
@@ -162,10 +177,16 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "[{asctime}] [{process}] [{levelname}] {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"request_ids": {"()": "demo_site.logs.RequestIds"}},
+    "formatters": {"plain": {"format": "[{asctime}] [{process}] [{levelname}] [{request_id}] {message}", "style": "{"}},
+    "handlers": {
+        name: {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["request_ids"], "stream": stream}
+        for name, stream in {"console": "ext://sys.stderr", "access": "ext://sys.stdout"}.items()
+    },
     "loggers": {
         "django": {"handlers": ["console"], "level": "ERROR"},
+        "groundedbert": {"handlers": ["console"], "level": "INFO"},
         "inference": {"handlers": ["console"], "level": "INFO"},
+        "inference.access_log": {"handlers": ["access"], "propagate": False},
     },
 }

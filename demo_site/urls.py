@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from inference import access, health
+from inference import access, health, metrics
 from inference.files import views as files
 from inference.pages import views as pages
 
@@ -17,6 +17,7 @@ urlpatterns = [
     path("unlock/", access.unlock, name="unlock"),
     re_path(r"^healthz/?$", health.healthz),
     re_path(r"^readyz/?$", health.readyz),
+    re_path(r"^metrics/?$", metrics.metrics),
     path("admin/", admin.site.urls),
 ]
 

@@ -5,13 +5,17 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from groundedbert.batching import run_alone, run_in_lanes, run_in_one_lane
-from groundedbert.predictor import Prediction, Predictor
-from groundedbert.text.tokenizer import Tokens
+from groundedbert.allowance import Allowance
+from groundedbert.batching import Runner, run_alone, run_in_lanes, run_in_one_lane
+from groundedbert.errors import AbandonedError
+from groundedbert.predictor import Outcome, Prediction, Predictor, require_all
+from groundedbert.text.tokenizer import Batch, Tokens
 
 _QUICK_TOKENS = 192
 _WARM_TOKENS = 80
@@ -20,11 +24,14 @@ _BULK_NICENESS = 10
 _GATHER_SECONDS = 0.008
 _LARGEST_SHARE = 16
 
+caller_left: ContextVar[Callable[[], bool]] = ContextVar("caller_left", default=lambda: False)
+"""Asked before each batch of a large request, which is given up if nobody waits for it."""
+
 
 @dataclass(frozen=True)
 class _Waiting:
     inputs: Sequence[Tokens]
-    answer: Future[list[Prediction]] = field(default_factory=Future)
+    answer: Future[list[Outcome]] = field(default_factory=Future)
 
 
 class Batcher:
@@ -34,8 +41,11 @@ class Batcher:
     behind everything else, and meanwhile small ones overtake them on all cores.
     """
 
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor = predictor
+    def __init__(
+        self, predictor: Predictor, queue: Allowance | None = None, count_batch: Callable[[int], object] = int
+    ) -> None:
+        """`queue` bounds the tokens of large requests. Small ones are bounded by the threads that bring them."""
+        self._predictor, self._queue, self._count_batch = predictor, queue, count_batch
         # One batch more than the lanes can run is kept ready, so that no lane waits for Python.
         self._slots = predictor.engine.lanes + 1
         # An executor's threads end when it is collected, so a model that is let go needs no closing.
@@ -51,7 +61,14 @@ class Batcher:
             predictor.logits([Tokens([1] * length, [0] * length)])
 
     def judge(self, inputs: Sequence[Tokens]) -> list[Prediction]:
+        return require_all(self.judge_each(inputs))
+
+    def judge_each(self, inputs: Sequence[Tokens]) -> list[Outcome]:
         size = sum(map(len, inputs))
+        with self._queue.holding(size) if self._queue and size > _QUICK_TOKENS else nullcontext():
+            return self._schedule(inputs, size)
+
+    def _schedule(self, inputs: Sequence[Tokens], size: int) -> list[Outcome]:
         with self._lock:
             alone = not self._callers and size <= self._predictor.engine.batch_tokens
             is_bulk = not alone and size > _QUICK_TOKENS
@@ -59,7 +76,7 @@ class Batcher:
             self._bulk_callers += is_bulk
         try:
             if alone or is_bulk:
-                return self._predictor.judge(inputs, run_alone if alone else run_in_lanes)
+                return self._run(inputs, run_alone if alone else run_in_lanes)
             return self._join(inputs)
         finally:
             with self._lock:
@@ -67,7 +84,17 @@ class Batcher:
                 self._bulk_callers -= is_bulk
                 self.last_used = time.monotonic()
 
-    def _join(self, inputs: Sequence[Tokens]) -> list[Prediction]:
+    def _run(self, inputs: Sequence[Tokens], run: Runner) -> list[Outcome]:
+        return self._predictor.judge_each(inputs, lambda engine, batches: run(engine, self._watched(batches)))
+
+    def _watched(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            if caller_left.get()():
+                raise AbandonedError
+            self._count_batch(len(batch.input_ids))
+            yield batch
+
+    def _join(self, inputs: Sequence[Tokens]) -> list[Outcome]:
         waiting = _Waiting(inputs)
         with self._lock:
             self._waiting.append(waiting)
@@ -102,13 +129,10 @@ class Batcher:
     def _answer(self, taken: list[_Waiting]) -> None:
         inputs = [tokens for each in taken for tokens in each.inputs]
         try:
-            verdicts = iter(self._predictor.judge(inputs, run_alone if self._bulk_callers else run_in_one_lane))
+            verdicts = iter(self._run(inputs, run_alone if self._bulk_callers else run_in_one_lane))
         except Exception as error:
-            if len(taken) == 1:
-                taken[0].answer.set_exception(error)
-            else:  # The request that caused it fails alone.
-                for each in taken:
-                    self._answer([each])
+            for each in taken:
+                each.answer.set_exception(error)
             return
         self._share = min(self._callers // self._slots, _LARGEST_SHARE)
         for each in taken:

@@ -6,10 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from tqdm import tqdm
 
-from groundedbert.engines import Engine, Logits
+from groundedbert.engines import Lanes, Logits
 from groundedbert.text.tokenizer import Batch
 
-Runner = Callable[[Engine, Iterable[Batch]], Iterator[Logits]]
+Runner = Callable[[Lanes, Iterable[Batch]], Iterator[Logits]]
 
 
 def group_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -24,15 +24,15 @@ def group_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield group
 
 
-def run_alone(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+def run_alone(engine: Lanes, batches: Iterable[Batch]) -> Iterator[Logits]:
     return (engine(batch, alone=True) for batch in batches)
 
 
-def run_in_one_lane(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+def run_in_one_lane(engine: Lanes, batches: Iterable[Batch]) -> Iterator[Logits]:
     return (engine(batch, alone=False) for batch in batches)
 
 
-def run_in_lanes(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+def run_in_lanes(engine: Lanes, batches: Iterable[Batch]) -> Iterator[Logits]:
     """Only one batch for each lane is with the engine at a time, so concurrent callers take turns."""
     running: deque[Future[Logits]] = deque()
     with ThreadPoolExecutor(engine.lanes) as executor:
@@ -44,11 +44,11 @@ def run_in_lanes(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
             yield future.result()
 
 
-def run_in_bulk(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+def run_in_bulk(engine: Lanes, batches: Iterable[Batch]) -> Iterator[Logits]:
     """With one lane, the work stays in the caller's thread, where torch's autocast applies."""
     return (run_alone if engine.lanes == 1 else run_in_lanes)(engine, batches)
 
 
-def run_with_progress(engine: Engine, batches: Iterable[Batch]) -> Iterator[Logits]:
+def run_with_progress(engine: Lanes, batches: Iterable[Batch]) -> Iterator[Logits]:
     every = list(batches)
     return iter(tqdm(run_in_bulk(engine, every), "Scoring", len(every), leave=False, disable=None))

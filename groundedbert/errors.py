@@ -30,6 +30,43 @@ class DeviceError(GroundedBERTError):
     """The requested device or engine does not exist here."""
 
 
+class DiskFullError(GroundedBERTError):
+    def __init__(self) -> None:
+        super().__init__("The disk is full, so nothing was stored. Try again once there is room.")
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """By its words, because SQLite, PostgreSQL, safetensors and tokenizers give no error number."""
+    return any(words in str(error) for words in ("No space left on device", "disk is full", "Disk quota exceeded"))
+
+
+class UnavailableError(GroundedBERTError):
+    """Nothing is wrong with the request, which may succeed later. `code` is stable, for programs."""
+
+    code = "unavailable"
+
+
+class OverloadedError(UnavailableError):
+    code = "overloaded"
+
+    def __init__(self) -> None:
+        super().__init__("The server has too much work for now. Try again shortly.")
+
+
+class AbandonedError(UnavailableError):
+    """Whoever asked has gone away."""
+
+
+class EngineError(GroundedBERTError):
+    """The model failed on one input. `index` is its place in a batch."""
+
+    code = "engine_error"
+
+    def __init__(self, index: int | None = None) -> None:
+        super().__init__("The model failed on this input.")
+        self.index = index
+
+
 class InputError(GroundedBERTError):
     """One input cannot be judged. `code` is stable, for programs; `index` is its place in a batch."""
 

@@ -9,7 +9,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-SHIPPED_WEIGHTS = Path(__file__).resolve().parent.parent / "weights"
+_PACKAGE = Path(__file__).resolve().parent
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+"""The checkout, or the folder in which a wheel keeps the checkout's weights, templates, styles and benchmarks."""
+SHIPPED_WEIGHTS = ROOT / "weights"
 
 
 def home() -> Path:

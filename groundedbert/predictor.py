@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from groundedbert.batching import Runner, group_by_length, run_alone, run_in_bulk
 from groundedbert.config import CheckpointConfig, find_checkpoint
-from groundedbert.engines import Engine, Logits
+from groundedbert.engines import Engine, Lanes, Logits
+from groundedbert.engines.isolating import Isolating
 from groundedbert.engines.loading import load_engine
-from groundedbert.errors import InputError
+from groundedbert.errors import EngineError, InputError
 from groundedbert.text.checks import check_text
 from groundedbert.text.language import check_english, load_language_data
 from groundedbert.text.tokenizer import Tokenizer, Tokens
@@ -29,8 +30,17 @@ class Prediction:
     """The part of each logit that comes from the visual embedding."""
 
 
+Outcome = Prediction | None
+"""None where the engine failed."""
 Judge = Callable[[Sequence[Tokens]], list[Prediction]]
 """`Predictor.judge`, or a batcher's."""
+
+
+def require_all(outcomes: Sequence[Outcome]) -> list[Prediction]:
+    verdicts = [outcome for outcome in outcomes if outcome]
+    if len(verdicts) < len(outcomes):
+        raise EngineError(outcomes.index(None) if len(outcomes) > 1 else None)
+    return verdicts
 
 
 def softmax(logits: Logits, temperature: float) -> NDArray[np.float64]:
@@ -88,24 +98,31 @@ class Predictor:
         return encoded
 
     def judge(self, inputs: Sequence[Tokens], run: Runner | None = None) -> list[Prediction]:
+        return require_all(self.judge_each(inputs, run))
+
+    def judge_each(self, inputs: Sequence[Tokens], run: Runner | None = None) -> list[Outcome]:
+        """An input that breaks the engine, or makes it overflow, gets None. The others are answered."""
         labels = self.task.label_names
-        parts = self._logit_parts(inputs, run) / self.config.temperature
+        parts = self._logit_parts(inputs, run, Isolating(self.engine, len(labels))) / self.config.temperature
+        answered = np.isfinite(parts).all(axis=(1, 2))
+        parts[~answered] = 0
         logits = parts.sum(axis=1)
         rows = zip(inputs, softmax(logits, 1.0).tolist(), logits.tolist(), parts[:, 1].tolist(), strict=True)
-        return [
+        verdicts = (
             Prediction(labels[row.index(max(row))], dict(zip(labels, row, strict=True)), tokens.truncated, *scores)
             for tokens, row, *scores in rows
-        ]
+        )
+        return [verdict if is_finite else None for verdict, is_finite in zip(verdicts, answered, strict=True)]
 
     def logits(self, inputs: Sequence[Tokens], run: Runner | None = None) -> Logits:
         """Uncalibrated logits, in the order of the task's labels. By default the work takes the whole device."""
-        return self._logit_parts(inputs, run).sum(axis=1)
+        return self._logit_parts(inputs, run, self.engine).sum(axis=1)
 
-    def _logit_parts(self, inputs: Sequence[Tokens], run: Runner | None) -> Logits:
+    def _logit_parts(self, inputs: Sequence[Tokens], run: Runner | None, engine: Lanes) -> Logits:
         logits = np.empty((len(inputs), 2, len(self._columns)), np.float32)
         groups = list(group_by_length([len(tokens) for tokens in inputs], self.engine.batch_tokens))
         batches = (self.tokenizer.pad([inputs[index] for index in group]) for group in groups)
         run = run or (run_alone if len(groups) == 1 else run_in_bulk)
-        for group, result in zip(groups, run(self.engine, batches), strict=True):
+        for group, result in zip(groups, run(engine, batches), strict=True):
             logits[group] = result
         return logits[..., self._columns]

@@ -12,10 +12,6 @@ DEFAULT_TEMPLATE = "This example is {}."
 MAX_LABELS = 64
 
 
-def split_labels(text: str) -> list[str]:
-    return [label for part in text.split(",") if (label := part.strip())]
-
-
 def classify(
     predictor: Predictor,
     judge: Judge,

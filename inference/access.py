@@ -11,6 +11,8 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 
+KEY_NEEDED = "This server needs an API key. Send it as Authorization: Bearer KEY."
+
 _COOKIE = "api_key"
 _COOKIE_SECONDS = 30 * 24 * 3600
 

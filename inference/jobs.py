@@ -1,6 +1,7 @@
 """Admins' work on checkpoints that is too slow for a request."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -9,9 +10,8 @@ from django_tasks import task
 
 from groundedbert.data.examples import Example, one_hot
 from groundedbert.errors import DataError
-from groundedbert.predictor import Predictor
 from groundedbert.tasks import TASKS
-from inference import registry
+from inference import registry, shared_files
 from inference.models import Evaluation, EvaluationSet, Job
 from inference.work import perform
 
@@ -20,11 +20,14 @@ QUEUES = {"checks": (Job.Kind.CHECK, Job.Kind.EVALUATE), "switches": (Job.Kind.E
 
 
 def submit(kind: Job.Kind, checkpoint: str, who: str, **arguments: Any) -> Job:
-    queue = next(name for name, kinds in QUEUES.items() if kind in kinds)
     with transaction.atomic():
         job = Job.objects.create(kind=kind, checkpoint=checkpoint, who=who, arguments=arguments)
-        run.using(queue_name=queue).enqueue(job.pk)
+        enqueue(job)
     return job
+
+
+def enqueue(job: Job) -> None:
+    run.using(queue_name=next(name for name, kinds in QUEUES.items() if job.kind in kinds)).enqueue(job.pk)
 
 
 @task(queue_name="checks")
@@ -34,8 +37,9 @@ def run(job_id: int) -> None:
 
 def _check(job: Job) -> str:
     arguments = job.arguments
-    source, task = job.upload or arguments["hub_id"], TASKS[arguments["task"]]
-    registry.add(source, job.checkpoint, task, arguments["labels"], job.who, lambda step: job.update(message=step))
+    task, labels = TASKS[arguments["task"]], arguments["labels"]
+    with shared_files.local_file(job.upload) if job.upload else nullcontext(arguments["hub_id"]) as source:
+        registry.add(source, job.checkpoint, task, labels, job.who, lambda step: job.update(message=step))
     if arguments["default"]:
         registry.make_default(job.checkpoint, job.who, keep_previous=True)
     return f"{job.checkpoint} passed its checks and is {'the default' if arguments['default'] else 'offered'}."
@@ -57,7 +61,7 @@ def _evaluate(job: Job) -> str:
     if data is None:
         raise DataError("The evaluation set was deleted.")
     examples = [Example(tuple(texts), one_hot(TASKS[data.task], label)) for texts, label in data.examples]
-    result = measure(Predictor.load(checkpoint.folder).warm(), examples)
+    result = measure(registry.load(job.checkpoint).warm(), examples)
     Evaluation.objects.update_or_create(checkpoint=checkpoint, evaluation_set=data, defaults=asdict(result))
     return f"{checkpoint} was evaluated on {data}."
 

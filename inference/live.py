@@ -10,13 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.conf import settings
 
+from groundedbert.allowance import Allowance
 from groundedbert.batcher import Batcher
-from groundedbert.errors import GroundedBERTError, InputError
+from groundedbert.errors import GroundedBERTError, InputError, UnavailableError
 from groundedbert.explanation import Explanation, explain
 from groundedbert.predictor import Prediction, Predictor
 from groundedbert.tasks import Task
+from inference import metrics, storage
+from inference.faults import Outages
 from inference.models import Checkpoint
 
 logger = logging.getLogger(__name__)
@@ -26,8 +29,10 @@ _IDLE_SECONDS = 2
 _RETRY_SECONDS = 30
 
 
-class NotReadyError(GroundedBERTError):
+class NotReadyError(UnavailableError):
     """No model can answer yet."""
+
+    code = "not_ready"
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,13 @@ class Lineup:
             return not checkpoint.enabled
         return checkpoint.enabled and checkpoint.is_default == (model is self.defaults.get(checkpoint.task))
 
+    def report(self) -> None:
+        metrics.MODEL.clear()
+        for name, model in self.models.items():
+            task, engine = model.predictor.task.name, model.predictor.engine
+            is_default = str(model is self.defaults.get(task)).lower()
+            metrics.MODEL.labels(name, task, is_default, engine.name, engine.device, engine.precision).set(1)
+
     def choose(self, task: Task, name: str | None) -> LiveModel:
         if name is None:
             if task.name not in self.defaults:
@@ -82,6 +94,9 @@ class LiveModels:
         self.first_load = threading.Event()
         self._failed_at: dict[Path, float] = {}
         self._rested: dict[Path, float] = {}
+        # The front bounds requests by their bytes. This counts real tokens, which an explanation multiplies.
+        self._queue = Allowance(settings.QUEUE_TOKENS)
+        metrics.watch_queue("engine", self._queue)
 
     def start(self) -> None:
         threading.Thread(target=self._follow_registry, name="loader", daemon=True).start()
@@ -100,13 +115,15 @@ class LiveModels:
                     defaults[checkpoint.task] = model
         # If a new default fails to load, the old one goes on answering.
         self.lineup = Lineup(models | {model.name: model for model in defaults.values()}, defaults)
+        if self.lineup != before:
+            self.lineup.report()
 
     def _load(self, checkpoint: Checkpoint) -> LiveModel | None:
         if time.monotonic() < self._failed_at.get(checkpoint.folder, -_RETRY_SECONDS) + _RETRY_SECONDS:
             return None
         try:
-            predictor = Predictor.load(checkpoint.folder).warm()
-            batcher = Batcher(predictor)
+            predictor = Predictor.load(storage.fetch_compiled(checkpoint)).warm()
+            batcher = Batcher(predictor, self._queue, metrics.BATCH_SIZE.labels(checkpoint.name).observe)
         except Exception as error:  # One bad model must not stop the others from being served.
             logger.error("Cannot load %s: %s", checkpoint, error, exc_info=not isinstance(error, GroundedBERTError))
             self._failed_at[checkpoint.folder] = time.monotonic()
@@ -116,15 +133,11 @@ class LiveModels:
         return LiveModel(checkpoint.name, checkpoint.folder, predictor, batcher)
 
     def _follow_registry(self) -> None:
+        outages = Outages("Following the registry")
         while True:
-            try:
+            with outages.survived():  # The loaded models go on answering.
                 self._rest_idle_models()
                 self.refresh()
-            except DatabaseError as error:
-                logger.error("Cannot read the registry; the loaded models go on answering: %s", error)
-                connection.close()
-            except Exception:  # Without this thread, no later switch would reach this process.
-                logger.exception("The loader failed, and will try again.")
             self.first_load.set()
             time.sleep(_POLL_SECONDS)
 

@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -10,15 +11,17 @@ from inference.error_views import too_large
 Handler = Callable[[HttpRequest], HttpResponse]
 
 
-def declared_length(request: HttpRequest) -> int:
-    length = str(request.META.get("CONTENT_LENGTH", ""))
+def declared_length(environ: Mapping[str, Any]) -> int:
+    length = str(environ.get("CONTENT_LENGTH", ""))
     return int(length) if length.isdecimal() else 0
 
 
-def answer_models_directly(get_response: Handler) -> Handler:
-    """The routes that run a model have no use for the static files, sessions, messages and logins further down."""
+def answer_directly(get_response: Handler) -> Handler:
+    """Probes and the routes that run a model have no use for the static files, sessions and logins further down."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info in settings.PROBE_PATHS:  # By any host name: a balancer knows replicas by address.
+            return resolve(request.path_info).func(request)
         if not request.path_info.startswith(settings.MODEL_PREFIXES):
             return get_response(request)
         request.get_host()  # Refuses a host that is not allowed.
@@ -32,7 +35,7 @@ def limit_body(get_response: Handler) -> Handler:
     """Only uploads may have a large body. Django's own limit leaves files out, and would store anyone's on disk."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        length, limit = declared_length(request), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        length, limit = declared_length(request.META), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # API views set their own limits, after they have seen the token.
         if length > limit and not request.path_info.startswith(settings.API_PREFIXES):
             if request.user.is_staff and request.path_info.startswith("/admin/"):

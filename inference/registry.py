@@ -1,7 +1,8 @@
 """Every change to the registry, shared by the admin, the API and the commands. Each is one recorded transaction."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
 from django.utils import timezone
-from filelock import FileLock
 
 from groundedbert.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
@@ -17,6 +17,7 @@ from groundedbert.paths import shipped_checkpoints
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import Task
 from inference import storage
+from inference.locks import exclusive
 from inference.models import Change, Checkpoint
 
 SHIPPED_DEFAULTS = ("cola-small", "mnli-small")
@@ -25,12 +26,19 @@ _RESERVED_NAME = re.compile(r"(cola|mnli)-(small|base|large)", re.IGNORECASE)
 
 def set_up() -> None:
     """Makes a new or older home ready: migrates, and registers the shipped checkpoints."""
-    with FileLock(settings.HOME / "set_up.lock"):
+    with exclusive("registry"):
         call_command("migrate", verbosity=0, skip_checks=True)
         for name, folder in shipped_checkpoints().items():
             task = CheckpointConfig.read(folder).require_task().name
             first = name in SHIPPED_DEFAULTS and not Checkpoint.objects.filter(task=task, is_default=True).exists()
             Checkpoint.objects.get_or_create(name=name, defaults={"task": task, "enabled": first, "is_default": first})
+
+
+@contextmanager
+def changing() -> Iterator[None]:
+    """One change at a time among all replicas, so that what it has read still holds when it writes."""
+    with exclusive("registry"), transaction.atomic():
+        yield
 
 
 def find(name: str) -> Checkpoint:
@@ -39,6 +47,10 @@ def find(name: str) -> Checkpoint:
         known = ", ".join(Checkpoint.objects.values_list("name", flat=True))
         raise CheckpointError(f"There is no checkpoint named {name!r}. Registered: {known}.")
     return checkpoint
+
+
+def load(name: str) -> Predictor:
+    return Predictor.load(storage.fetch_compiled(find(name)))
 
 
 def check_name(name: str) -> None:
@@ -75,7 +87,8 @@ def add(
             unpacked_limit=settings.MAX_UNPACKED_BYTES,
             announce=announce,
         )
-        with transaction.atomic():
+        storage.publish(stage.target)
+        with changing():
             check_name(name)  # It may have been taken meanwhile.
             _record(who, name, f"added for {task.name} and offered")
             return Checkpoint.objects.create(
@@ -85,19 +98,19 @@ def add(
 
 def enable(name: str, who: str) -> Checkpoint:
     _warm(name)
-    with transaction.atomic():
+    with changing():
         return _set_enabled(find(name), True, who)
 
 
 def disable(name: str, who: str) -> Checkpoint:
-    with transaction.atomic():
+    with changing():
         return _set_enabled(_not_default(find(name), "withdrawn"), False, who)
 
 
 def make_default(name: str, who: str, *, keep_previous: bool) -> Checkpoint:
     """The old default is withdrawn, which frees its memory, unless `keep_previous`."""
     _warm(name)
-    with transaction.atomic():
+    with changing():
         checkpoint = _set_enabled(find(name), True, who)
         if checkpoint.is_default:
             return checkpoint
@@ -113,7 +126,7 @@ def make_default(name: str, who: str, *, keep_previous: bool) -> Checkpoint:
 
 
 def remove(name: str, who: str) -> None:
-    with transaction.atomic():
+    with changing():
         checkpoint = _not_default(find(name), "deleted")
         if not checkpoint.stored_as:
             raise CheckpointError(f"{name} is shipped with the product. It can be withdrawn, but not deleted.")
@@ -124,7 +137,7 @@ def remove(name: str, who: str) -> None:
 
 def _warm(name: str) -> None:
     """Fetches, compiles and tries a model, so that the servers are never pointed at one that cannot answer."""
-    Predictor.load(find(name).folder).warm()
+    load(name).warm()
 
 
 def _not_default(checkpoint: Checkpoint, verb: str) -> Checkpoint:

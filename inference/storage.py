@@ -1,5 +1,7 @@
-"""The files of uploads and checkpoints in the home, kept whole or not at all, whenever a process dies."""
+"""Checkpoints' files and graphs on this machine and in the storage, kept whole or not at all."""
 
+import logging
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -8,12 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.storage import FileSystemStorage
-from django.core.files.uploadedfile import UploadedFile
 from filelock import FileLock, Timeout
 
-from groundedbert.engines.graphs import forget_graphs
+from groundedbert.config import CONFIG_FILE, CheckpointConfig
+from groundedbert.engines.graphs import CHECKSUM_FILE, forget_graphs, graph_folder
+from groundedbert.engines.loading import choose_backend
+from groundedbert.errors import CheckpointError
+from inference import shared_files
+from inference.faults import StorageError
+from inference.locks import exclusive
 from inference.models import Checkpoint
+
+logger = logging.getLogger(__name__)
+
+STORED_NAME = re.compile(r"[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -22,14 +32,55 @@ class Stage:
     target: Path
 
 
-def keep_upload(upload: UploadedFile) -> str:
-    """Moves a request's file to where the worker finds it, and returns its name there."""
-    return FileSystemStorage(settings.UPLOADS_DIR).save(uuid.uuid4().hex, upload)
+def key_of(folder: Path) -> str:
+    return f"checkpoints/{folder.name}"
 
 
-def clear_uploads() -> None:
-    for file in settings.UPLOADS_DIR.iterdir():
-        file.unlink()
+def fetch(checkpoint: Checkpoint) -> Path:
+    """Its folder, which is first copied to this machine if the storage is remote."""
+    folder = checkpoint.folder
+    if checkpoint.stored_as and not folder.exists():
+        with FileLock(settings.HOME / "fetch.lock"):
+            if not folder.exists():
+                shared_files.get_folder(key_of(folder), folder)
+    return folder
+
+
+def fetch_compiled(checkpoint: Checkpoint) -> Path:
+    """Its folder, with the graph that another replica has made of it."""
+    _share_graph(folder := fetch(checkpoint))
+    return folder
+
+
+def read_config(checkpoint: Checkpoint) -> CheckpointConfig:
+    if checkpoint.folder.exists() or not checkpoint.stored_as:
+        return CheckpointConfig.read(checkpoint.folder)
+    try:
+        with shared_files.local_file(f"{key_of(checkpoint.folder)}/{CONFIG_FILE}") as file:
+            return CheckpointConfig.read(file.parent)
+    except FileNotFoundError as error:
+        raise CheckpointError(f"The storage has no files for {checkpoint}.") from error
+
+
+def publish(folder: Path) -> None:
+    """Puts a checked checkpoint where every replica finds it."""
+    shared_files.put_folder(key_of(folder), folder)
+    _share_graph(folder)
+
+
+def _share_graph(folder: Path) -> None:
+    """Exporting takes ten seconds or more, so one replica does it and the others copy the result."""
+    if not settings.STORAGE or choose_backend().engine != "openvino":
+        return
+    versions = f"compiled/{folder.name}"
+    try:
+        with exclusive(f"graph-{folder.name}"):
+            graph = graph_folder(folder, lambda target: shared_files.get_folder(f"{versions}/{target.name}", target))
+            if not shared_files.exists(f"{versions}/{graph.name}/{CHECKSUM_FILE}"):
+                shared_files.delete_folder(versions)
+                shared_files.put_folder(f"{versions}/{graph.name}", graph, last=CHECKSUM_FILE)
+    except StorageError as error:
+        logger.warning("The graph of %s is not shared: %s", folder.name, error.__cause__)
 
 
 @contextmanager
@@ -56,10 +107,23 @@ def sweep() -> None:
             _clear(marker)
 
 
+def drop_stale_copies() -> None:
+    """This machine's graphs and copies of the checkpoints that were deleted through another replica."""
+    cached = [*settings.HOME.glob("graphs/*"), *settings.COPIES_DIR.glob("*")]
+    # In this order, because a check gives its marker up only once it has registered its checkpoint.
+    wanted = {marker.name for marker in _staging_folder().iterdir()}
+    wanted |= set(Checkpoint.objects.values_list("stored_as", flat=True))
+    for path in cached:
+        if (name := STORED_NAME.match(path.name)) and name[0] not in wanted:
+            shutil.rmtree(path, ignore_errors=True)
+
+
 def delete_checkpoint(folder: Path) -> None:
     forget_graphs(folder)
     for path in (folder, *folder.parent.glob(f".{folder.name}.*")):  # The second is a save that was cut short.
         shutil.rmtree(path, ignore_errors=True)
+    for key in (key_of(folder), f"compiled/{folder.name}"):
+        shared_files.delete_folder(key)
 
 
 def _staging_folder() -> Path:

@@ -5,20 +5,24 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.core.validators import ProhibitNullCharactersValidator
 
 from groundedbert.config import HUB_ID
 from groundedbert.errors import CheckpointError
 from groundedbert.tasks import TASKS
-from inference import jobs, registry, storage
+from groundedbert.text.lists import split_commas
+from inference import jobs, registry
 from inference.models import TASK_CHOICES, Job
+from inference.work import keep_upload
 
 
 class NamesField(forms.Field):
     """Names separated by commas, or a JSON list of them."""
 
     def to_python(self, value: Any) -> list[str]:
-        parts = value if isinstance(value, list) else str(value or "").split(",")
-        return [name for part in parts if (name := str(part).strip())]
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value or "")
+        ProhibitNullCharactersValidator()(text)
+        return list(split_commas(text))
 
 
 class UploadForm(forms.Form):
@@ -59,4 +63,4 @@ class UploadForm(forms.Form):
     def submit(self, who: str, default: bool = False) -> Job:
         data: dict[str, Any] = self.cleaned_data | {"default": default}
         file = data.pop("file")
-        return jobs.submit(Job.Kind.CHECK, data.pop("name"), who, upload=file and storage.keep_upload(file), **data)
+        return jobs.submit(Job.Kind.CHECK, data.pop("name"), who, upload=file and keep_upload(file), **data)

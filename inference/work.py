@@ -1,35 +1,70 @@
-"""What every kind of queued work shares: how it is started, ended, and given up after a crash."""
+"""What every kind of queued work shares: its upload, and how it is started, ended, and given up after a crash."""
 
 import logging
+import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
 from typing import TypeVar
 
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
 
 from groundedbert.errors import GroundedBERTError
-from inference import storage
-from inference.models import Work
+from inference import faults, shared_files, storage
+from inference.models import FileJob, Job, Work
 
 logger = logging.getLogger(__name__)
 
 W = TypeVar("W", bound=Work)
 
+_UNCLAIMED_UPLOAD_LIFE = timedelta(minutes=10)
+
+
+def keep_upload(upload: UploadedFile) -> str:
+    """Moves a request's file to where any replica's worker finds it, and returns its name there."""
+    name = uuid.uuid4().hex
+    shared_files.put(f"uploads/{name}", upload)
+    return name
+
+
+def clear_unclaimed_uploads() -> None:
+    """Those of requests that failed or were killed before their job was stored."""
+    claimed = {work.upload for kind in (Job, FileJob) for work in kind.unfinished()}
+    for key in set(shared_files.list_files("uploads")) - claimed:
+        with suppress(FileNotFoundError):
+            if shared_files.modified(key) < timezone.now() - _UNCLAIMED_UPLOAD_LIFE:
+                shared_files.delete(key)
+
 
 def perform(selected: QuerySet[W], action: Callable[[W], str]) -> None:
-    """Runs `action` on the selected row, unless it was given up while it waited, and stores the outcome."""
-    if not selected.filter(status=Work.Status.QUEUED).update(status=Work.Status.RUNNING):
+    """Runs `action` on the selected row, unless another worker has taken it, and stores the outcome."""
+    waiting = selected.filter(status=Work.Status.QUEUED)
+    if not waiting.update(status=Work.Status.RUNNING, replica=settings.REPLICA, heartbeat=Now()):
         return
     for work in selected:
         try:
-            work.finish(Work.Status.DONE, action(work))
-        except GroundedBERTError as error:
-            work.finish(Work.Status.FAILED, str(error).encode(errors="replace").decode())
-        except Exception:
-            logger.exception("The job %s failed.", work)
-            work.finish(Work.Status.FAILED, "It failed on the server, whose log has the cause.")
+            _finish(work, Work.Status.DONE, action(work))
+        except Exception as error:
+            fault, is_ours = faults.recognise(error), isinstance(error, GroundedBERTError)
+            if fault or not is_ours:
+                logger.exception("The job %s failed.", work)
+            reason = str(error) if is_ours else "It failed on the server, whose log has the cause."
+            _finish(work, Work.Status.FAILED, fault.message if fault else reason)
 
 
 def give_up(stranded: Iterable[Work], reason: str) -> None:
     for work in stranded:
-        work.finish(Work.Status.FAILED, f"{reason} Start it again.")
+        _finish(work, Work.Status.FAILED, f"{reason} Start it again.")
     storage.sweep()
+
+
+def _finish(work: Work, status: str, message: str) -> None:
+    if work.upload:
+        with suppress(faults.StorageError):  # It is then cleared as unclaimed.
+            shared_files.delete(work.upload)
+    # A message can quote a file, and databases store neither lone surrogates nor NUL.
+    work.update(status=status, message=message.encode(errors="replace").decode().replace("\0", ""))

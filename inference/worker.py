@@ -3,9 +3,9 @@
 So torch's memory goes back to the system after every check, and a job that crashes takes nothing else with it.
 """
 
-import logging
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,37 +17,49 @@ from multiprocessing.process import BaseProcess
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, connections
+from django.db import connections
 from filelock import FileLock, Timeout
 
-from inference import jobs, storage
-from inference.files import jobs as file_jobs
-from inference.models import FileJob, Job
-from inference.work import give_up
-
-logger = logging.getLogger(__name__)
+from inference import upkeep
+from inference.faults import Outages
 
 _POLL_SECONDS = 0.25
-_EXPIRY_SECONDS = 30
+_UPKEEP_SECONDS = 15
+_RESTART_SECONDS = 1
 # Jobs yield the processor to visitors.
 _NICENESS = 10
 
 
 @contextmanager
 def running_worker() -> Iterator[None]:
-    """Runs the worker beside this process. It ends with this process, however that ends."""
+    """Runs the worker beside this process, and replaces it if it dies. It ends with this process, however that ends."""
     with suppress(Timeout), _lock(timeout=1):  # If another server shares this home, the jobs are its own.
-        give_up([*Job.unfinished(), *FileJob.unfinished()], "The server stopped before it was done.")
-        storage.clear_uploads()
+        upkeep.recover(upkeep.QUEUES, "The server stopped before it was done.")
+        shutil.rmtree(settings.SCRATCH_DIR)
+        settings.SCRATCH_DIR.mkdir()
     connections.close_all()  # A connection must not cross a fork.
-    command = [sys.executable, "-P", "-m", "demo_site.cli", "worker", "--parent", str(os.getpid())]
-    owner, worker = os.getpid(), subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+    owner, stopping = os.getpid(), threading.Event()
+    keeper = threading.Thread(target=_keep_running, args=[stopping], name="keeper", daemon=True)
+    keeper.start()
     try:
         yield
     finally:
         if os.getpid() == owner:  # gunicorn's forks leave through here too.
-            worker.terminate()
-            worker.wait()
+            stopping.set()
+            keeper.join()
+            with Outages("Handing jobs back").survived(), suppress(Timeout), _lock(timeout=1):
+                upkeep.hand_back()
+
+
+def _keep_running(stopping: threading.Event) -> None:
+    command = [sys.executable, "-P", "-m", "demo_site.cli", "worker", "--parent", str(os.getpid())]
+    while not stopping.is_set():
+        worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        while worker.poll() is None and not stopping.wait(_RESTART_SECONDS):
+            pass
+        with suppress(ProcessLookupError):
+            os.killpg(worker.pid, signal.SIGKILL)
+        worker.wait()
 
 
 def supervise(parent: int) -> None:
@@ -56,21 +68,20 @@ def supervise(parent: int) -> None:
         os.setsid()
     os.nice(_NICENESS)
     children: dict[str, BaseProcess] = {}
-    lock, next_expiry = _lock(timeout=_POLL_SECONDS), 0.0
+    lock, next_upkeep, outages = _lock(timeout=_POLL_SECONDS), 0.0, Outages("The worker")
     while os.getppid() == parent:
-        try:
+        with outages.survived(), suppress(Timeout):
             if not lock.is_locked:
                 lock.acquire()
-            for queue in (*jobs.QUEUES, file_jobs.QUEUE):
-                if queue not in children or not children[queue].is_alive():
+            for queue in upkeep.QUEUES:
+                child = children.get(queue)
+                if child is None or child.exitcode:
+                    upkeep.recover([queue], "Its process was killed or lost the database, or memory ran out.")
+                if child is None or child.exitcode is not None:
                     children[queue] = _start_child(queue)
-            if time.monotonic() > next_expiry:
-                file_jobs.discard_expired()
-                next_expiry = time.monotonic() + _EXPIRY_SECONDS
-        except Timeout:
-            continue
-        except DatabaseError as error:
-            logger.error("The worker cannot use the database: %s", error)
+            if time.monotonic() > next_upkeep:
+                next_upkeep = time.monotonic() + _UPKEEP_SECONDS
+                upkeep.tend()
         time.sleep(_POLL_SECONDS)
     os.killpg(0, signal.SIGKILL)
 
@@ -80,8 +91,6 @@ def _lock(timeout: float) -> FileLock:
 
 
 def _start_child(queue: str) -> BaseProcess:
-    work = FileJob.objects.all() if queue == file_jobs.QUEUE else Job.objects.filter(kind__in=jobs.QUEUES[queue])
-    give_up(work.filter(status=Job.Status.RUNNING), "Its process was killed, perhaps for lack of memory.")
     connections.close_all()
     child = multiprocessing.get_context("fork").Process(target=_run_one_job, args=[queue, os.getpid()])
     child.start()
@@ -102,4 +111,7 @@ def _end_with(parent: int) -> None:
 def _run_one_job(queue: str, supervisor: int) -> None:
     _end_with(supervisor)
     options = {"max_tasks": 1, "interval": _POLL_SECONDS, "startup_delay": False, "reload": False, "verbosity": 0}
-    call_command("db_worker", queue_name=queue, **options)
+    with Outages(f"The {queue} queue").survived():
+        call_command("db_worker", queue_name=queue, **options)
+        return
+    sys.exit(1)

@@ -7,6 +7,7 @@ import tempfile
 
 for name in [name for name in os.environ if name.startswith("GROUNDEDBERT_") and name != "GROUNDEDBERT_ENCODERS"]:
     del os.environ[name]
+os.environ.pop("DATABASE_URL", None)
 os.environ["GROUNDEDBERT_HOME"] = tempfile.mkdtemp(prefix="groundedbert-tests-")
 os.environ["GROUNDEDBERT_DEVICE"] = "cpu"
 atexit.register(shutil.rmtree, os.environ["GROUNDEDBERT_HOME"], ignore_errors=True)

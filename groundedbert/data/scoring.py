@@ -10,7 +10,7 @@ from typing import Any
 from groundedbert.data.examples import label_column_names, parse_label
 from groundedbert.data.sources import TaskTable
 from groundedbert.data.table import Row
-from groundedbert.errors import DataError, InputError
+from groundedbert.errors import DataError, EngineError, InputError
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import name_key
 from groundedbert.text.tokenizer import Tokens
@@ -44,13 +44,13 @@ class Scorer:
         remaining = self._inputs.table.rows()
         while rows := list(islice(remaining, _ROWS_AT_ONCE)):
             encoded = [self._encode(row) for row in rows]
-            verdicts = iter(self._predictor.judge([item for item in encoded if isinstance(item, Tokens)]))
+            verdicts = iter(self._predictor.judge_each([item for item in encoded if isinstance(item, Tokens)]))
             for row, item in zip(rows, encoded, strict=True):
-                if isinstance(item, str):
+                verdict = item if isinstance(item, str) else next(verdicts) or str(EngineError())
+                if isinstance(verdict, str):
                     self.tally.failed += 1
-                    yield [*row.cells, *[""] * (len(added) - 1), item]
+                    yield [*row.cells, *[""] * (len(added) - 1), verdict]
                     continue
-                verdict = next(verdicts)
                 self._count(row, verdict.label)
                 chances = (f"{chance:.6f}" for chance in verdict.probabilities.values())
                 yield [*row.cells, verdict.label, *chances, *[str(verdict.truncated).lower()] * self._truncate, ""]

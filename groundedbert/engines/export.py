@@ -10,10 +10,10 @@ from pathlib import Path
 
 import torch
 
-from groundedbert.engines.graphs import GRAPH_FILE
+from groundedbert.engines.graphs import CHECKSUM_FILE, GRAPH_FILE, checksums
 from groundedbert.engines.openvino_runtime import ov
 from groundedbert.engines.torch_engine import as_tensors
-from groundedbert.errors import GroundedBERTError
+from groundedbert.errors import DiskFullError, GroundedBERTError, is_disk_full
 from groundedbert.modeling.model import GroundedBERT
 from groundedbert.modeling.pretrained import quiet_transformers
 from groundedbert.paths import new_folder
@@ -31,11 +31,14 @@ def export(checkpoint: Path, target: Path) -> None:
     with new_folder(target) as folder:
         ov.save_model(graph, folder / GRAPH_FILE, compress_to_fp16=True)
         tokenizer.save(folder)
+        (folder / CHECKSUM_FILE).write_bytes(checksums(folder))
 
 
 if __name__ == "__main__":
     try:
         export(*map(Path, sys.argv[1:]))
-    except (GroundedBERTError, OSError) as error:
-        print(error)
+    except Exception as error:
+        if not isinstance(error, GroundedBERTError | OSError) and not is_disk_full(error):
+            raise
+        print(DiskFullError() if is_disk_full(error) else error)
         sys.exit(1)

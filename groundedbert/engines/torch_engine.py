@@ -44,15 +44,13 @@ class TorchEngine:
 
     def _run(self, batch: Batch) -> Logits:
         """A batch that does not fit in the device's memory is run in halves."""
-        count = len(batch.input_ids)
         try:
             logits = self._graphs.replay(batch) if self._graphs else None
             if logits is None:
                 logits = self._model.logit_parts(*as_tensors(batch, self.device))
             return logits.float().cpu().numpy()
         except torch.OutOfMemoryError:
-            if count == 1:
+            if len(batch.input_ids) == 1:
                 raise
         # Past the handler, whose traceback holds the failed attempt's tensors.
-        halves = slice(count // 2), slice(count // 2, count)
-        return np.concatenate([self._run(Batch(*(array[half] for array in batch))) for half in halves])
+        return np.concatenate([self._run(half) for half in batch.halves()])

@@ -17,7 +17,8 @@ _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
 @torch.no_grad()
 def outputs(model: GroundedBERT, forward: Callable[..., Tensor], inputs: Sequence[Tokens]) -> list[Tensor]:
     """The row that `forward` gives for each input, in their order."""
-    device, rows = next(model.eval().parameters()).device, {}
+    device = next(model.eval().parameters()).device
+    rows: dict[int, Tensor] = {}
     groups = list(group_by_length([len(tokens) for tokens in inputs], _TOKENS_AT_ONCE[device.type]))
     for group in tqdm(groups, "Scoring", leave=False, disable=None):
         batch = as_tensors(model.tokenizer.pad([inputs[index] for index in group]), device)

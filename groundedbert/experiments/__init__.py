@@ -1,1 +1,1 @@
-"""A declared grid of task × variant × seed: running it, and reporting it."""
+"""A declared grid of tasks, variants and seeds: running it, and reporting it."""

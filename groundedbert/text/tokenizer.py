@@ -34,6 +34,10 @@ class Batch(NamedTuple):
     attention_mask: NDArray[np.int64]
     token_type_ids: NDArray[np.int64]
 
+    def halves(self) -> "list[Batch]":
+        middle = len(self.input_ids) // 2
+        return [Batch(*(array[half] for array in self)) for half in (slice(middle), slice(middle, None))]
+
 
 @dataclass(frozen=True)
 class Tokenizer:

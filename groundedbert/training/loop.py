@@ -1,8 +1,10 @@
 """The training loop that every objective shares: seeded, resumable, on Accelerate."""
 
+import ctypes
 import hashlib
 import os
 import random
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 _SAVE_EVERY = 100
 _WARMUP_SHARE = 0.06
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,19 @@ def start_accelerator() -> Accelerator:
     device = choose_device()
     if device != "cpu" and "LOCAL_RANK" not in os.environ:  # Under torchrun, each process has its own GPU.
         os.environ.setdefault("ACCELERATE_TORCH_DEVICE", device)
+    if device == "cpu":
+        _keep_memory_tidy()
     precision = "bf16" if has_native_bfloat16(device) else "no"
     return Accelerator(cpu=device == "cpu", mixed_precision=precision)
+
+
+def _keep_memory_tidy() -> None:
+    """Every batch has a new shape. Kernels cached for each would scatter the heap, which then grows by gigabytes."""
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):  # A step reuses the last one's pages.
+            mallopt(threshold, 2**31 - 1)
 
 
 def fingerprint(*parts: object) -> str:

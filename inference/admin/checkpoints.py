@@ -10,7 +10,7 @@ from django.urls import reverse
 from groundedbert.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
 from groundedbert.tasks import TASKS
-from inference import jobs, registry
+from inference import jobs, registry, storage
 from inference.admin.base import PageAdmin, require
 from inference.error_views import too_large_message
 from inference.live import live_models
@@ -97,7 +97,7 @@ class CheckpointAdmin(PageAdmin):
 
 def _config(checkpoint: Checkpoint) -> CheckpointConfig | None:
     try:
-        return checkpoint.read_config()
+        return storage.read_config(checkpoint)
     except CheckpointError:
         return None
 

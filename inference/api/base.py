@@ -8,9 +8,9 @@ from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from groundedbert.predictor import Prediction
+from groundedbert.predictor import Outcome
 from groundedbert.tasks import Task
-from inference.access import has_key
+from inference.access import KEY_NEEDED, has_key
 from inference.live import LiveModel
 
 
@@ -23,15 +23,15 @@ class ModelView(APIView):
 
     def check_permissions(self, request: Request) -> None:
         if not has_key(request):
-            raise NotAuthenticated("This server needs an API key. Send it as Authorization: Bearer KEY.")
+            raise NotAuthenticated(KEY_NEEDED)
 
     def get_authenticate_header(self, request: Request) -> str:
         return "Bearer"
 
 
-def judge(model: LiveModel, inputs: Sequence[Sequence[object]], is_batch: bool, truncate: bool) -> list[Prediction]:
+def judge(model: LiveModel, inputs: Sequence[Sequence[object]], is_batch: bool, truncate: bool) -> list[Outcome]:
     """An error names its index only in a batch."""
     predictor = model.predictor
-    return model.batcher.judge(
+    return model.batcher.judge_each(
         predictor.encode_many(inputs, truncate) if is_batch else [predictor.encode(inputs[0], truncate)]
     )

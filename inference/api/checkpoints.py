@@ -45,7 +45,7 @@ class ApiUploadForm(UploadForm):
 class Upload(StaffView):
     def post(self, request: Request) -> Response:
         if media_type(request) == "multipart/form-data":
-            if not declared_length(request):
+            if not declared_length(request.META):
                 raise ApiError(411, "length_required", "An upload needs a Content-Length header.")
             check_length(request, settings.MAX_UPLOAD_BYTES)
             form = ApiUploadForm(request.POST, request.FILES)

@@ -5,9 +5,8 @@ from typing import Any
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
-from groundedbert.errors import InputError
+from groundedbert.errors import EngineError, InputError, UnavailableError
 from inference.error_views import error_body
-from inference.live import NotReadyError
 
 
 class ApiError(exceptions.APIException):
@@ -23,13 +22,17 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return response
 
 
+def describe(error: InputError | EngineError) -> dict[str, Any]:
+    place = {key: value for key in ("field", "index") if (value := getattr(error, key, None)) is not None}
+    message = str(error) if error.index is None else f"inputs[{error.index}]: {error}"
+    return {"error": message, "code": error.code, **place}
+
+
 def _response(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, InputError):
-        place = {key: value for key, value in (("field", error.field), ("index", error.index)) if value is not None}
-        message = str(error) if error.index is None else f"inputs[{error.index}]: {error}"
-        return Response({"error": message, "code": error.code, **place}, status=400)
-    if isinstance(error, NotReadyError):
-        return Response({"error": str(error), "code": "not_ready"}, status=503, headers={"Retry-After": "1"})
+    if isinstance(error, InputError | EngineError):
+        return Response(describe(error), status=400 if isinstance(error, InputError) else 500)
+    if isinstance(error, UnavailableError):
+        return Response({"error": str(error), "code": error.code}, status=503, headers={"Retry-After": "1"})
     response = views.exception_handler(error, context)
     if response is not None:
         detail = response.data["detail"]

@@ -9,7 +9,8 @@ from rest_framework.response import Response
 
 from groundedbert import zero_shot
 from groundedbert.errors import InputError
-from groundedbert.predictor import Prediction
+from groundedbert.predictor import Prediction, require_all
+from groundedbert.text.lists import split_commas
 from inference.api.base import ModelView, judge
 from inference.api.parsing import check_batch_size, option, read_object
 from inference.live import live_models
@@ -40,7 +41,7 @@ class TextClassification(ModelView):
         is_batch = isinstance(body.get("inputs"), list)
         inputs = [_texts(item) for item in (check_batch_size(body["inputs"]) if is_batch else [body.get("inputs")])]
         model = live_models.lineup.choose(self.task, request.query_params.get("model"))
-        verdicts = judge(model, inputs, is_batch, bool(option(parameters, "truncation", bool)))
+        verdicts = require_all(judge(model, inputs, is_batch, bool(option(parameters, "truncation", bool))))
         return Response([ranked(verdict, function or "softmax")[:top_k] for verdict in verdicts])
 
 
@@ -60,9 +61,7 @@ class ZeroShot(ModelView):
             model.predictor,
             model.batcher.judge,
             body.get("inputs"),
-            zero_shot.split_labels(labels)
-            if isinstance(labels, str)
-            else option(parameters, "candidate_labels", list) or [],
+            split_commas(labels) if isinstance(labels, str) else option(parameters, "candidate_labels", list) or [],
             template=zero_shot.DEFAULT_TEMPLATE if template is None else template,
             multi_label=bool(option(parameters, "multi_label", bool)),
             truncate=bool(option(parameters, "truncation", bool)),

@@ -36,7 +36,7 @@ def media_type(request: Request) -> str:
 
 
 def check_length(request: Request, limit: int) -> None:
-    if declared_length(request) > limit:
+    if declared_length(request.META) > limit:
         raise ApiError(413, "body_too_large", too_large_message(limit))
 
 

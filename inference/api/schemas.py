@@ -36,7 +36,10 @@ _ERRORS = {
     411: "An upload needs a Content-Length.",
     413: "The body is too large.",
     415: "The body is not JSON.",
-    503: "No model is loaded yet.",
+    429: "This client has sent too many requests. Retry-After says when to try again.",
+    500: "The model failed on this input.",
+    503: "The server is overloaded, or not ready. Retry-After says when to try again.",
+    507: "The disk is full.",
 }
 _SCORES = _array(_object({"label": STRING, "score": NUMBER}))
 _TRUNCATE = _option(BOOLEAN, "Cut the end of an overlong sentence or premise instead of refusing it.")
@@ -54,7 +57,7 @@ def _runs_a_model(tag: str, name: str, summary: str, body: Schema, answer: Schem
         "tags": [tag],
         "summary": summary,
         "request": {"application/json": body},
-        "responses": _responses(answer, (400, 401, 413, 415, 503)),
+        "responses": _responses(answer, (400, 401, 413, 415, 429, 500, 503)),
         "examples": [OpenApiExample("Example", example, request_only=True)],
         "auth": [{"apiKey": []}, {}],
     }
@@ -83,7 +86,7 @@ def predict(task: Task) -> Schema:
         ),
     )
     body = {"anyOf": [_object(texts, **options), _object({"inputs": _array(_object(texts), 1, MAX_BATCH)}, **options)]}
-    answer = {"oneOf": [verdict, _object({"results": _array(verdict)})]}
+    answer = {"oneOf": [verdict, _object({"results": _array({"oneOf": [verdict, _ERROR]})})]}
     example = dict(zip(task.field_names, task.examples[0], strict=True))
     return _runs_a_model("Predict", task.name, task.question, body, answer, example)
 
@@ -154,7 +157,7 @@ UPLOAD: Schema = _STAFF | {
             "application/json": {"hub_id": STRING},
         }.items()
     },
-    "responses": _responses(_JOB, (400, 401, 403, 411, 413, 415), status=202),
+    "responses": _responses(_JOB, (400, 401, 403, 411, 413, 415, 503, 507), status=202),
 }
 JOB: Schema = _STAFF | {
     "operation_id": "get_job",

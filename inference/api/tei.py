@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from groundedbert.errors import InputError
+from groundedbert.predictor import require_all
 from inference.api.base import ModelView, judge
 from inference.api.hugging_face import ranked
 from inference.api.parsing import check_batch_size, option, read_object
@@ -23,5 +24,5 @@ class TeiPredict(ModelView):
             raise InputError("Only the end of a text can be cut.", "invalid", "truncation_direction")
         function = "none" if option(body, "raw_scores", bool) else "softmax"
         model = live_models.lineup.choose(self.task, request.query_params.get("model"))
-        results = [ranked(verdict, function) for verdict in judge(model, inputs, is_batch, truncate)]
+        results = [ranked(verdict, function) for verdict in require_all(judge(model, inputs, is_batch, truncate))]
         return Response(results if is_batch else results[0])

@@ -1,5 +1,6 @@
 """This project's own format."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,12 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from groundedbert.errors import EngineError
+from groundedbert.predictor import Prediction
 from groundedbert.tasks import TASKS
 from inference.api import schemas
 from inference.api.base import ModelView, judge
-from inference.api.errors import ApiError
+from inference.api.errors import ApiError, describe
 from inference.api.parsing import parse_question, read_object
-from inference.live import live_models
+from inference.live import LiveModel, live_models
 
 
 class Predict(ModelView):
@@ -21,14 +24,19 @@ class Predict(ModelView):
         question = parse_question(self.task, read_object(request))
         model = live_models.lineup.choose(self.task, question.model)
         verdicts = judge(model, question.inputs, question.is_batch, question.truncate)
-        results: list[dict[str, Any]] = [
-            {"label": v.label, "probabilities": v.probabilities, "truncated": v.truncated, "model": model.name}
-            for v in verdicts
+        if not any(verdicts):
+            raise EngineError(0 if question.is_batch else None)
+        results = [
+            _result(model, texts, verdict, question.explain) if verdict else describe(EngineError(index))
+            for index, (texts, verdict) in enumerate(zip(question.inputs, verdicts, strict=True))
         ]
-        if question.explain:
-            for result, texts, verdict in zip(results, question.inputs, verdicts, strict=True):
-                result["explanation"] = asdict(model.explain(texts, verdict))
         return Response({"results": results} if question.is_batch else results[0])
+
+
+def _result(model: LiveModel, texts: Sequence[object], verdict: Prediction, explain: bool) -> dict[str, Any]:
+    result = {"label": verdict.label, "probabilities": verdict.probabilities, "truncated": verdict.truncated}
+    explanation = {"explanation": asdict(model.explain(texts, verdict))} if explain else {}
+    return result | {"model": model.name} | explanation
 
 
 @extend_schema(exclude=True)

@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from groundedbert.errors import InputError
 from groundedbert.tasks import TASKS
-from inference import storage
-from inference.files.jobs import score_file
+from inference.files.jobs import enqueue
 from inference.live import Lineup, NotReadyError
 from inference.models import FileJob
 from inference.uploads import NamesField
+from inference.work import keep_upload
 
 _MOST_WAITING = 20
 _MOST_WAITING_EACH = 3
@@ -58,9 +58,8 @@ class FileForm(forms.Form):
             checkpoint=data["model"],
             file_name=file.name,
             size=file.size,
-            arguments={key: data[key] for key in ("columns", "labels", "truncate")}
-            | {"upload": storage.keep_upload(file)},
+            arguments={key: data[key] for key in ("columns", "labels", "truncate")} | {"upload": keep_upload(file)},
             expires=timezone.now() + settings.FILE_LIFETIME,
         )
-        score_file.enqueue(str(job.pk))
+        enqueue(job)
         return job

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from inference import shared_files
 from inference.access import key_required
 from inference.files.forms import FileForm
 from inference.files.jobs import discard
@@ -56,7 +57,7 @@ def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, job_id: UUID) -> FileResponse:
     job = get_object_or_404(_own_jobs(request), pk=job_id, status=FileJob.Status.DONE)
-    if not job.result.exists():
+    if not shared_files.exists(job.result):
         raise Http404
-    name = f"{PurePath(job.file_name).stem}-scored{job.result.suffix}"
-    return FileResponse(job.result.open("rb"), as_attachment=True, filename=name)
+    name = f"{PurePath(job.file_name).stem}-scored{PurePath(job.result).suffix}"
+    return FileResponse(shared_files.open_file(job.result), as_attachment=True, filename=name)

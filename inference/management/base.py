@@ -11,7 +11,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from groundedbert.config import CheckpointConfig
 from groundedbert.errors import GroundedBERTError
 from groundedbert.tasks import TASKS, Task
-from inference import registry
+from groundedbert.text.lists import split_commas
+from inference import faults, registry, storage
 from inference.models import Checkpoint
 
 
@@ -23,8 +24,12 @@ class ProjectCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)
-        except GroundedBERTError as error:
-            raise CommandError(str(error)) from error
+        except Exception as error:
+            if fault := faults.recognise(error):
+                raise CommandError(f"{fault.message} ({str(error.__cause__ or error).strip()})") from error
+            if isinstance(error, GroundedBERTError):
+                raise CommandError(str(error)) from error
+            raise
 
 
 def shell_user() -> str:
@@ -38,16 +43,12 @@ def checkpoint_folder(task: Task | None, model: str | None) -> Path:
     if model is None:
         if task is None or task.name not in TASKS:
             raise CommandError("Name a checkpoint with --model.")
-        return Checkpoint.objects.get(task=task.name, is_default=True).folder
+        return storage.fetch(Checkpoint.objects.get(task=task.name, is_default=True))
     is_folder = Path(model).is_dir() and not Checkpoint.objects.filter(name=model).exists()
-    folder = Path(model) if is_folder else registry.find(model).folder
+    folder = Path(model) if is_folder else storage.fetch(registry.find(model))
     if task and (answered := CheckpointConfig.read(folder).require_task()) is not task:
         raise CommandError(f"That checkpoint answers {answered.name}, not {task.name}.")
     return folder
-
-
-def comma_list(text: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in text.split(","))
 
 
 def positive_int(text: str) -> int:
@@ -64,6 +65,6 @@ def positive_float(text: str) -> float:
 
 def add_layout_arguments(parser: CommandParser) -> None:
     parser.add_argument(
-        "--columns", type=comma_list, default=(), metavar="A,B", help="the text columns, then optionally the label's"
+        "--columns", type=split_commas, default=(), metavar="A,B", help="the text columns, then optionally the label's"
     )
-    parser.add_argument("--labels", type=comma_list, default=(), metavar="A,B,C", help="what the labels 0, 1, … mean")
+    parser.add_argument("--labels", type=split_commas, default=(), metavar="A,B,C", help="what the labels 0, 1, … mean")

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from groundedbert.config import CheckpointConfig
 from groundedbert.paths import SHIPPED_WEIGHTS
 from groundedbert.tasks import TASKS
 
@@ -42,10 +41,8 @@ class Checkpoint(models.Model):
 
     @property
     def folder(self) -> Path:
+        """On this machine. With remote storage, `storage.fetch` brings the files there."""
         return settings.CHECKPOINTS_DIR / self.stored_as if self.stored_as else SHIPPED_WEIGHTS / self.name
-
-    def read_config(self) -> CheckpointConfig:
-        return CheckpointConfig.read(self.folder)
 
 
 class Change(models.Model):

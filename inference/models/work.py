@@ -1,10 +1,8 @@
 """Slow work for the worker process, as those who asked for it watch it."""
 
 import uuid
-from pathlib import Path
 from typing import Any, Self
 
-from django.conf import settings
 from django.db import models
 
 from inference.models.checkpoints import TASK_CHOICES
@@ -21,6 +19,8 @@ class Work(models.Model):
     arguments = models.JSONField(default=dict)
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED, db_index=True)
     message = models.TextField(blank=True, help_text="The current step, the outcome, or the reason for failing.")
+    replica = models.CharField(max_length=100, blank=True, db_default="", help_text="Whose worker runs it.")
+    heartbeat = models.DateTimeField(null=True, help_text="When that worker was last alive.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -36,19 +36,14 @@ class Work(models.Model):
         return self.status in (self.Status.DONE, self.Status.FAILED)
 
     @property
-    def upload(self) -> Path | None:
-        """The file that it works on, which is kept only until it is finished."""
+    def upload(self) -> str | None:
+        """The storage's key of the file that it works on, which is kept only until it is finished."""
         name = self.arguments.get("upload")
-        return settings.UPLOADS_DIR / name if name else None
+        return f"uploads/{name}" if name else None
 
     def update(self, **changes: Any) -> bool:
         """Stores `changes`, unless the row has been deleted meanwhile."""
         return bool(type(self)._default_manager.filter(pk=self.pk).update(**changes))
-
-    def finish(self, status: str, message: str) -> None:
-        if self.upload:
-            self.upload.unlink(missing_ok=True)
-        self.update(status=status, message=message)
 
 
 class Job(Work):
@@ -84,6 +79,6 @@ class FileJob(Work):
         return str(self.id)
 
     @property
-    def result(self) -> Path:
-        """A workbook for a workbook, and CSV for the rest."""
-        return settings.RESULTS_DIR / f"{self.id}{'.xlsx' if self.file_name.lower().endswith('.xlsx') else '.csv'}"
+    def result(self) -> str:
+        """The storage's key: a workbook for a workbook, and CSV for the rest."""
+        return f"results/{self.id}{'.xlsx' if self.file_name.lower().endswith('.xlsx') else '.csv'}"

@@ -5,10 +5,11 @@ from typing import Any
 from django import forms
 
 from groundedbert import zero_shot
-from groundedbert.errors import InputError
+from groundedbert.errors import EngineError, InputError, UnavailableError
 from groundedbert.predictor import Prediction
 from groundedbert.tasks import MNLI, Task
-from inference.live import Lineup, LiveModel, NotReadyError
+from groundedbert.text.lists import split_commas
+from inference.live import Lineup, LiveModel
 
 
 class TypedText(forms.Field):
@@ -64,8 +65,9 @@ class QuestionForm(forms.Form):
         except InputError as error:
             field = self.text_names[0] if error.field == self.task.fields[0].name else error.field
             self.add_error(field if field in self.text_names else None, forms.ValidationError(str(error), error.code))
-        except NotReadyError as error:
-            self.add_error(None, forms.ValidationError(str(error), "not_ready"))
+        except (UnavailableError, EngineError) as error:
+            code = error.code if isinstance(error, EngineError) else UnavailableError.code
+            self.add_error(None, forms.ValidationError(str(error), code))
 
 
 class TaskForm(QuestionForm):
@@ -96,7 +98,7 @@ class ZeroShotForm(QuestionForm):
         """As the API's zero-shot route takes them."""
         _, labels, template = self.texts
         return {
-            "candidate_labels": zero_shot.split_labels(labels),
+            "candidate_labels": split_commas(labels),
             "hypothesis_template": template or zero_shot.DEFAULT_TEMPLATE,
             "multi_label": bool(self["multi_label"].value()),
             "truncation": self.truncates,

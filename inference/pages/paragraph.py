@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from groundedbert.errors import InputError
+from groundedbert.errors import EngineError, InputError
 from groundedbert.text.checks import check_text
 from groundedbert.text.paragraphs import split_sentences
 from inference.live import LiveModel
@@ -36,6 +36,9 @@ def judge_paragraph(model: LiveModel, text: str, truncate: bool) -> list[Passage
             encoded[place] = model.predictor.encode([passages[place].text], truncate)
         except InputError as error:
             passages[place] = Passage(passages[place].text, error=str(error))
-    for place, prediction in zip(encoded, model.batcher.judge(list(encoded.values())), strict=True):
-        passages[place] = Passage(passages[place].text, Verdict.of(task, prediction))
+    for place, prediction in zip(encoded, model.batcher.judge_each(list(encoded.values())), strict=True):
+        text = passages[place].text
+        passages[place] = (
+            Passage(text, Verdict.of(task, prediction)) if prediction else Passage(text, error=str(EngineError()))
+        )
     return passages

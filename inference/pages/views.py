@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from groundedbert.errors import InputError
+from groundedbert.errors import EngineError, InputError, UnavailableError
 from groundedbert.tasks import COLA, TASKS
 from groundedbert.zero_shot import classify
 from inference.access import key_required
@@ -114,6 +114,8 @@ def _compare(form: TaskForm, chosen: LiveModel) -> list[dict[str, Any]]:
 
 def _answer(request: HttpRequest, template: str, form: QuestionForm, context: dict[str, Any]) -> HttpResponse:
     response = render(request, template, context | {"form": form}, status=400 if form.errors else 200)
-    if form.has_error(NON_FIELD_ERRORS, "not_ready"):
+    if form.has_error(NON_FIELD_ERRORS, UnavailableError.code):
         response.status_code, response["Retry-After"] = 503, "1"
+    elif form.has_error(NON_FIELD_ERRORS, EngineError.code):
+        response.status_code = 500
     return response

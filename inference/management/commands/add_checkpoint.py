@@ -5,8 +5,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from groundedbert.config import HUB_ID
 from groundedbert.tasks import TASKS
-from inference import registry
-from inference.management.base import ProjectCommand, comma_list, shell_user
+from groundedbert.text.lists import split_commas
+from inference import registry, storage
+from inference.management.base import ProjectCommand, shell_user
 
 
 class Command(ProjectCommand):
@@ -16,7 +17,7 @@ class Command(ProjectCommand):
         parser.add_argument("source", metavar="PATH", help="a folder, a zip, a tar.gz, or a hub id")
         parser.add_argument("--task", required=True, choices=TASKS)
         parser.add_argument("--name", required=True)
-        parser.add_argument("--labels", type=comma_list, default=(), metavar="A,B,C", help="the outputs, in order")
+        parser.add_argument("--labels", type=split_commas, default=(), metavar="A,B,C", help="the outputs, in order")
         parser.add_argument("--default", action="store_true", help="also make it its task's default")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -29,7 +30,7 @@ class Command(ProjectCommand):
         checkpoint = registry.add(source, options["name"], task, options["labels"], shell_user(), self._announce)
         if options["default"]:
             registry.make_default(checkpoint.name, shell_user(), keep_previous=True)
-        report, grounded = checkpoint.report, checkpoint.read_config().grounding is not None
+        report, grounded = checkpoint.report, storage.read_config(checkpoint).grounding is not None
         mapping = ", ".join(f"{theirs} → {ours}" for theirs, ours in report["mapping"])
         self.stdout.write(f"{report['kind']}, {'grounded' if grounded else 'not grounded'}")
         self.stdout.write(f"Labels ({'inferred' if report['inferred'] else 'confirmed'}): {mapping}")

@@ -3,20 +3,22 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from benchmarks import servers
+from benchmarks import overload, servers
 from benchmarks.agreement import measure_agreement
 from benchmarks.arithmetic import matrix_product_rate
 from benchmarks.client import Client
 from benchmarks.contenders import installed_peers
 from benchmarks.features import time_features, time_files
 from benchmarks.quality import measure_quality
+from benchmarks.soak import soak
 from benchmarks.speed import compare_speed
 from benchmarks.switching import time_switches
 from groundedbert.data.examples import Example, read_examples
 from groundedbert.engines.loading import prepare
 from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA, TASKS, Task
-from inference.management.base import ProjectCommand, checkpoint_folder, comma_list, positive_float, positive_int
+from groundedbert.tasks import COLA, MNLI, TASKS, Task
+from groundedbert.text.lists import split_commas
+from inference.management.base import ProjectCommand, checkpoint_folder, positive_float, positive_int
 
 _HUB_DEV_SETS = {"cola": "hub:nyu-mll/glue:cola:validation", "mnli": "hub:nyu-mll/glue:mnli:validation_matched"}
 
@@ -27,14 +29,15 @@ class Command(ProjectCommand):
     help = "Measures the default models over HTTP on loopback. With no file, it uses GLUE's dev sets from the hub."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        suites = ["speed", "quality", "agreement", "features", "switching"]
+        suites = ["speed", "quality", "agreement", "features", "switching", "overload", "soak", "gpu"]
         parser.add_argument("suite", nargs="?", choices=suites, default="speed", help="default: speed, against peers")
         for task in TASKS:
             parser.add_argument(f"--{task}", metavar="FILE", help="labelled examples for this task")
-        parser.add_argument("--model", help="for agreement: a checkpoint other than the default")
+        parser.add_argument("--model", help="for agreement and gpu: a checkpoint other than the default")
         parser.add_argument("--count", type=positive_int, default=200, help="for agreement: inputs of each length")
-        parser.add_argument("--peers", type=comma_list, help="stock, tuned or none; default: those installed")
+        parser.add_argument("--peers", type=split_commas, help="stock, tuned or none; default: those installed")
         parser.add_argument("--seconds", type=positive_float, default=5, help="for each load; default: %(default)s")
+        parser.add_argument("--minutes", type=positive_float, default=15, help="for soak; default: %(default)s")
         parser.add_argument(
             "--rows", type=positive_int, nargs="+", default=[100, 10_000, 100_000], help="file sizes, for features"
         )
@@ -44,6 +47,8 @@ class Command(ProjectCommand):
         data = {TASKS[name]: read_examples(source, TASKS[name]) for name, source in sources.items()}
         if options["suite"] in ("features", "switching") and COLA not in data:
             raise CommandError("This suite takes its sentences from --cola.")
+        if options["suite"] == "soak" and len(data) < len(TASKS):
+            raise CommandError("This suite needs both --cola and --mnli.")
         for task in TASKS.values():
             prepare(checkpoint_folder(task, None))
         for line in getattr(self, options["suite"])(data, options):
@@ -80,3 +85,22 @@ class Command(ProjectCommand):
 
     def switching(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         return time_switches(checkpoint_folder(COLA, "cola-small"), [example.texts for example in data[COLA]])
+
+    def overload(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        yield overload.HEADER
+        with servers.start(servers.our_command(), {}, "/readyz") as server:
+            for task, examples in data.items():
+                inputs = [example.texts for example in examples]
+                yield from overload.measure_overload(server, task, inputs, options["seconds"])
+
+    def soak(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        sentences, pairs = ([example.texts for example in data[task]] for task in (COLA, MNLI))
+        return soak(checkpoint_folder(COLA, "cola-small"), sentences, pairs, options["minutes"])
+
+    def gpu(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        from benchmarks.gpu import compare_on_gpu
+
+        for task, examples in data.items():
+            yield from compare_on_gpu(
+                checkpoint_folder(task, options["model"]), [example.texts for example in examples]
+            )

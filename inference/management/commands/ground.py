@@ -4,8 +4,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from groundedbert.data.captions import Photo, read_photos
+from groundedbert.text.lists import split_commas
 from groundedbert.training.ground import GroundSettings, ground
-from inference.management.base import comma_list, positive_int
+from inference.management.base import positive_int
 from inference.management.training import TrainingCommand
 
 
@@ -22,7 +23,7 @@ class Command(TrainingCommand):
         parser.add_argument("--dim", type=positive_int, default=defaults.dim, help=f"the embedding's size; {shown}")
         parser.add_argument(
             "--hidden-sizes",
-            type=lambda text: tuple(map(positive_int, comma_list(text))),
+            type=lambda text: tuple(map(positive_int, split_commas(text))),
             default=defaults.hidden_sizes,
             metavar="A,B",
             help=f"the module's inner widths; {shown}",

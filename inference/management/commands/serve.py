@@ -8,7 +8,7 @@ from gunicorn.util import parse_address
 from demo_site import gunicorn_conf
 from groundedbert.engines.loading import choose_backend, prepare
 from groundedbert.errors import CheckpointError
-from inference import registry
+from inference import registry, storage
 from inference.management.base import ProjectCommand
 from inference.models import Checkpoint
 from inference.worker import running_worker
@@ -25,7 +25,7 @@ class Server(BaseApplication):
                 self.cfg.set(name, value)
 
     def load(self) -> Any:
-        from demo_site.wsgi import application
+        from demo_site.asgi import application
 
         return application
 
@@ -49,7 +49,7 @@ class Command(ProjectCommand):
             self.stdout.write(f"Preparing {checkpoint} (the first time, this fetches its encoder and compiles it).")
             self.stdout.flush()
             try:
-                prepare(checkpoint.folder)
+                prepare(storage.fetch_compiled(checkpoint))
             except CheckpointError as error:
                 if checkpoint.is_default:
                     raise

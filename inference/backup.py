@@ -1,0 +1,76 @@
+"""A site's lasting data as one zip file, which any database and any storage can take back."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import Group, User
+from django.core.files import File
+from django.core.management import call_command
+from django.core.serializers.base import DeserializationError
+
+from groundedbert.errors import DataError
+from inference import registry, shared_files, storage
+from inference.models import Change, Checkpoint, EvaluationSet
+
+_RECORDS = "records.json"
+# Sessions, jobs and visitors' files are short-lived, and a backup must not keep them longer.
+_MODELS = ["auth.Group", "auth.User", "authtoken.Token", "admin.LogEntry"]
+_MODELS += [f"inference.{name}" for name in ("Checkpoint", "Change", "EvaluationSet", "Evaluation")]
+
+
+def back_up(target: Path) -> None:
+    """The server may be running. The file has password hashes and tokens, so only its owner can read it."""
+    if target.exists():
+        raise DataError(f"{target} already exists. Choose another name.")
+    if not target.parent.is_dir():
+        raise DataError(f"There is no folder {target.parent}.")
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        records, partial = Path(scratch, _RECORDS), Path(scratch, "backup.zip")
+        with registry.changing(), records.open("w", encoding="utf-8") as output:
+            call_command("dumpdata", *_MODELS, natural_foreign=True, stdout=output)
+            uploaded = list(Checkpoint.objects.exclude(stored_as=""))
+        partial.touch(mode=0o600)
+        with zipfile.ZipFile(partial, "w") as archive:
+            archive.write(records, _RECORDS, zipfile.ZIP_DEFLATED)
+            for checkpoint in uploaded:
+                _add_files(archive, checkpoint)
+        partial.rename(target)
+
+
+def _add_files(archive: zipfile.ZipFile, checkpoint: Checkpoint) -> None:
+    keys = shared_files.list_files(storage.key_of(checkpoint.folder))
+    try:
+        for key in keys:
+            with shared_files.open_file(key) as source, archive.open(key, "w", force_zip64=True) as copy:
+                shutil.copyfileobj(source, copy)
+    except FileNotFoundError:
+        keys = []
+    if not keys or not Checkpoint.objects.filter(pk=checkpoint.pk).exists():
+        raise DataError(f"The files of {checkpoint} are missing from the storage, or it has just been deleted.")
+
+
+def restore(source: Path) -> None:
+    """Only into a new site, so that nothing is overwritten. The records come last, and all at once."""
+    lasting = (User, Group, Change, EvaluationSet)
+    if any(model._default_manager.exists() for model in lasting) or Checkpoint.objects.exclude(stored_as="").exists():
+        raise DataError("This site already has users or checkpoints. Restore into a new home or database.")
+    try:
+        with zipfile.ZipFile(source) as archive, tempfile.TemporaryDirectory(dir=settings.SCRATCH_DIR) as scratch:
+            records = archive.extract(_RECORDS, scratch)
+            for key in archive.namelist():
+                if key.startswith("checkpoints/") and not key.endswith("/"):
+                    with Path(archive.extract(key, scratch)).open("rb") as file:
+                        shared_files.put(key, File(file))
+                    Path(file.name).unlink()
+            with registry.changing():
+                Checkpoint.objects.all().delete()
+                call_command("loaddata", records, verbosity=0)
+    except (FileNotFoundError, IsADirectoryError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise DataError(f"{source} is not a whole backup: {error}") from error
+    except DeserializationError as error:
+        raise DataError(f"{source} is from a newer release, or damaged: {error.__cause__ or error}") from error
+    registry.set_up()

@@ -1,0 +1,60 @@
+"""Each kind of request has its own threads and its own bounded queue, so that no kind can starve another."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from django.conf import settings
+
+from groundedbert.allowance import Allowance
+from groundedbert.batcher import caller_left
+from groundedbert.errors import AbandonedError, OverloadedError
+from inference import metrics
+from inference.front.bridge import Reply
+
+# Tokenising a request would cost a good part of answering it, so its size is judged by its bytes.
+_BYTES_A_TOKEN = 4
+_SMALL_TOKENS = 512
+_LEAST_TOKENS = 64
+
+
+class Queue:
+    def __init__(self, name: str, threads: int, limit: int) -> None:
+        self._threads, self.allowance = ThreadPoolExecutor(threads, name), Allowance(limit)
+
+    async def run(self, size: int, work: Callable[[], Reply]) -> Reply:
+        def unless_abandoned() -> Reply:
+            if caller_left.get()():
+                raise AbandonedError
+            return work()
+
+        if not self.allowance.take(size):
+            raise OverloadedError
+        future = self._threads.submit(contextvars.copy_context().run, unless_abandoned)
+        future.add_done_callback(lambda _done: self.allowance.give_back(size))
+        return await asyncio.wrap_future(future)
+
+
+class Queues:
+    def __init__(self) -> None:
+        # The threads wait on the batchers. Small requests need many, to fill batches; large ones fill their own.
+        self._small = Queue("small", threads=96, limit=settings.QUEUE_TOKENS // 4)
+        self._large = Queue("large", threads=8, limit=settings.QUEUE_TOKENS)
+        # These count requests.
+        self._probes = Queue("probes", threads=2, limit=1024)
+        self._pages = Queue("pages", threads=16, limit=256)
+        self.uploads = Queue("uploads", threads=16, limit=16)
+        metrics.watch_queue("small", self._small.allowance)
+        metrics.watch_queue("large", self._large.allowance)
+
+    def choose(self, path: str, size: int) -> tuple[Queue, int]:
+        """The queue for a request of `size` bytes, and the room that it takes there."""
+        if not runs_a_model(path):
+            return self._probes if path.rstrip("/") in settings.PROBE_PATHS else self._pages, 1
+        tokens = max(_LEAST_TOKENS, size // _BYTES_A_TOKEN)
+        return self._small if tokens <= _SMALL_TOKENS else self._large, tokens
+
+
+def runs_a_model(path: str) -> bool:
+    return path.startswith((*settings.MODEL_PREFIXES, "/result", "/zero-shot"))

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from inference import registry
+from inference.backup import back_up
+from inference.management.base import ProjectCommand
+
+
+class Command(ProjectCommand):
+    help = "Writes the users, the registry, the evaluation sets and the uploaded checkpoints to one file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="a new zip file")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        registry.set_up()
+        back_up(options["file"])
+        self.stdout.write(f"Saved {options['file']}.")

@@ -1,0 +1,61 @@
+"""Sees to it that no job is stuck and no file is left over, whichever replica stops or dies."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from inference import jobs, storage
+from inference.files import jobs as file_jobs
+from inference.models import FileJob, Job, Work
+from inference.work import clear_unclaimed_uploads, give_up
+
+QUEUES = (*jobs.QUEUES, file_jobs.QUEUE)
+
+_SILENCE = timedelta(minutes=2)
+
+
+def recover(queues: Iterable[str], reason: str) -> None:
+    """After this replica's process for a queue has died. Its job may be what killed it, so that is not run again."""
+    for queue in queues:
+        give_up(_running_here(queue), reason)
+        _enqueue_waiting(queue)
+
+
+def hand_back() -> None:
+    """After an orderly stop: another replica, or the next start, does this one's jobs from the beginning."""
+    for queue in QUEUES:
+        if _running_here(queue).update(status=Work.Status.QUEUED, message=""):
+            _enqueue_waiting(queue)
+    storage.sweep()
+
+
+def tend() -> None:
+    for queue in QUEUES:
+        _running_here(queue).update(heartbeat=Now())
+        give_up(_running(queue).exclude(heartbeat__gt=Now() - _SILENCE), "The server that ran it has gone silent.")
+    file_jobs.discard_expired()
+    clear_unclaimed_uploads()
+    storage.drop_stale_copies()
+
+
+def _enqueue_waiting(queue: str) -> None:
+    """A process may have died between taking a job's ticket and starting it. A second ticket does no harm."""
+    enqueue: Any = file_jobs.enqueue if queue == file_jobs.QUEUE else jobs.enqueue
+    for work in _work_of(queue).filter(status=Work.Status.QUEUED).order_by("created"):
+        enqueue(work)
+
+
+def _work_of(queue: str) -> QuerySet[Any]:
+    return FileJob.objects.all() if queue == file_jobs.QUEUE else Job.objects.filter(kind__in=jobs.QUEUES[queue])
+
+
+def _running(queue: str) -> QuerySet[Any]:
+    return _work_of(queue).filter(status=Work.Status.RUNNING)
+
+
+def _running_here(queue: str) -> QuerySet[Any]:
+    return _running(queue).filter(replica=settings.REPLICA)
