@@ -3,6 +3,7 @@ from functools import cache
 import pytest
 from hypothesis import settings
 
+from demo_site.environment import storage_backend
 from groundedbert.tasks import TASKS
 from tests import tiny
 
@@ -38,3 +39,15 @@ def architecture(request):
 def torch_engine(monkeypatch):
     """Spares the export, in tests that are not about engines."""
     monkeypatch.setenv("GROUNDEDBERT_ENGINE", "torch")
+
+
+@pytest.fixture
+def empty_site(db, settings, tmp_path, monkeypatch, torch_engine):
+    """A new home."""
+    monkeypatch.setenv("GROUNDEDBERT_HOME", str(home := tmp_path / "home"))
+    settings.HOME, settings.CHECKPOINTS_DIR = home, home / "checkpoints"
+    settings.STORAGES = settings.STORAGES | {"default": storage_backend("", home)}
+    settings.SCRATCH_DIR = settings.FILE_UPLOAD_TEMP_DIR = home / "scratch"
+    for folder in ("scratch", "uploads"):
+        (home / folder).mkdir(parents=True)
+    return home

@@ -4,12 +4,16 @@ import re
 import string
 
 import torch
+from PIL import Image
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     AutoConfig,
     AutoModelForSequenceClassification,
     BertTokenizer,
+    BitImageProcessor,
     DebertaV2Tokenizer,
+    Dinov2Config,
+    Dinov2Model,
     RobertaTokenizer,
 )
 
@@ -23,6 +27,8 @@ MAX_LENGTH = 96
 _TEXTS = [text for task in (COLA, MNLI) for example in probe_set(task) for text in example.texts]
 WORDS = sorted({word for text in _TEXTS for word in re.findall(r"[a-z]{2,}", text.lower())})
 _CHARACTERS = list(string.ascii_lowercase + string.digits + string.punctuation)
+
+COLOURS = {"dog": "red", "car": "blue", "book": "green", "soup": "yellow", "park": "black", "train": "white"}
 
 _DEBERTA = {"model_type": "deberta-v2", "relative_attention": True, "type_vocab_size": 0, "pooler_hidden_size": 32}
 ARCHITECTURES = {
@@ -85,3 +91,16 @@ def grounded_model(encoder_folder, task=MNLI):
     config = CheckpointConfig(task=task.name, labels=task.label_names, grounding=grounding, normalize_text=True)
     torch.manual_seed(0)
     return GroundedBERT(config, load_pretrained(encoder_folder)).eval()
+
+
+def save_photos_and_encoder(folder):
+    """A photo of one colour for each of a few words, in Flickr8k's layout. Returns an image encoder's folder."""
+    for word, colour in COLOURS.items():
+        Image.new("RGB", (40, 30), colour).save(folder / f"{word}.jpg")
+    captions = [f"{word}.jpg#{n}\t{start} {word}" for word in COLOURS for n, start in enumerate(["the", "my", "our"])]
+    (folder / "Flickr8k.token.txt").write_text("\n".join(captions))
+    for split in ("train", "test"):
+        (folder / f"Flickr_8k.{split}Images.txt").write_text("\n".join(f"{word}.jpg" for word in COLOURS))
+    torch.manual_seed(0)
+    vision = Dinov2Model(Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, patch_size=56))
+    return save(folder / "vision", vision, BitImageProcessor())

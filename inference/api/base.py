@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -19,7 +19,8 @@ class ModelView(APIView):
 
     @classmethod
     def for_task(cls, task: Task, **documentation: Any) -> type[Self]:
-        return extend_schema(**documentation)(type(f"{cls.__name__}{task.name.title()}", (cls,), {"task": task}))
+        view = type(f"{cls.__name__}{task.name.title()}", (cls,), {"task": task})
+        return extend_schema_view(post=extend_schema(**documentation))(view)
 
     def check_permissions(self, request: Request) -> None:
         if not has_key(request):

@@ -41,8 +41,8 @@ class ApiUploadForm(UploadForm):
     )
 
 
-@extend_schema(**schemas.UPLOAD)
 class Upload(StaffView):
+    @extend_schema(**schemas.UPLOAD)
     def post(self, request: Request) -> Response:
         if media_type(request) == "multipart/form-data":
             if not declared_length(request.META):
@@ -60,8 +60,8 @@ class Upload(StaffView):
         return Response(_describe(job), status=202, headers={"Location": _url(job)})
 
 
-@extend_schema(**schemas.JOB)
 class JobStatus(StaffView):
+    @extend_schema(**schemas.JOB)
     def get(self, request: Request, job_id: str) -> Response:
         job = Job.objects.filter(pk=job_id).first()
         if job is None:

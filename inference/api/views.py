@@ -45,8 +45,8 @@ class UnknownTask(APIView):
         raise ApiError(404, "unknown_task", f"There is no such task. Choose from: {', '.join(TASKS)}.")
 
 
-@extend_schema(**schemas.MODELS)
 class Models(APIView):
+    @extend_schema(**schemas.MODELS)
     def get(self, request: Request) -> Response:
         lineup = live_models.lineup
         models = [

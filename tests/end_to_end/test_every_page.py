@@ -13,6 +13,7 @@ def page(browser, site, request):
             strangers.append(sent.url) if sent.url.startswith("http") and not sent.url.startswith(site.url) else None
         ),
     )
+    page.on("console", lambda said: strangers.append(said.text) if "Content Security" in said.text else None)
     strangers = []
     yield page
     page.close()

@@ -68,8 +68,9 @@ def test_users_text_is_neither_logged_nor_stored(site):
     with socket.create_connection(("127.0.0.1", site.connect().port)) as connection:
         connection.sendall(b"GET /?q=a zebrafish swam HTTP/1.1\r\n\r\n")
         assert b" 400 " in connection.recv(100)
-    site.call("/api/v1/the-end")
-    wait_for(lambda: "the-end" in site.server.log.read_text())
+    site.call("/api/v1/predict/cola/zebrafish")
+    site.call("/healthz", headers={"X-Request-ID": "the-end"})
+    wait_for(lambda: '[the-end] "GET /healthz" 200' in site.server.log.read_text())
     for file in [site.server.log, *site.home.glob("db.sqlite3*")]:
         assert b"zebrafish" not in file.read_bytes()
     assert (site.home / "secret_key").stat().st_mode & 0o077 == 0

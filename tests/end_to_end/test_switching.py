@@ -37,9 +37,10 @@ def rival(site, headers, form):
     body, seconds = form("rival"), int(site.environment["GROUNDEDBERT_WORKER_TIMEOUT"]) + 2
 
     def trickle():
-        yield body[:-100]
-        time.sleep(seconds)
-        yield body[-100:]
+        yield body[:-seconds]
+        for byte in body[-seconds:]:
+            time.sleep(1)
+            yield bytes([byte])
 
     status, job = site.call("/api/v1/checkpoints", trickle(), headers | {"Content-Length": str(len(body))})
     assert status == 202
@@ -58,7 +59,9 @@ def answering(site):
 
 def leftovers(site):
     stored = {name for (name,) in site.query("SELECT stored_as FROM inference_checkpoint")}
-    paths = [path for folder in ("uploads", "staging", "checkpoints") for path in site.home.glob(f"{folder}/*")]
+    paths = [
+        path for folder in ("scratch", "uploads", "staging", "checkpoints") for path in site.home.glob(f"{folder}/*")
+    ]
     return [path for path in paths if path.name not in stored]
 
 
@@ -86,7 +89,7 @@ def test_switches_under_load_lose_no_request(site, rival):
 def test_after_kill_9_the_old_default_serves_and_nothing_is_stuck(site, headers, form, rival, moment):
     with closing(site.connect()) as connection:
         if moment == "upload":
-            body = form("cut", padding=2**21)
+            body = form("cut", padding=2**23)
             connection.request(
                 "POST", "/api/v1/checkpoints", body[:-1000], headers | {"Content-Length": str(len(body))}
             )

@@ -1,3 +1,4 @@
+import contextvars
 import gc
 import threading
 import weakref
@@ -8,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundedbert.batcher import Batcher
+from groundedbert.allowance import Allowance
+from groundedbert.batcher import Batcher, caller_left
 from groundedbert.batching import group_by_length
 from groundedbert.config import CheckpointConfig
+from groundedbert.errors import AbandonedError, EngineError, OverloadedError
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import COLA
 from groundedbert.text.tokenizer import Tokenizer, Tokens
@@ -39,12 +42,12 @@ class EchoEngine:
         return (first[:, None, None] * np.array([[0.01, 0], [0, 0]])).astype(np.float32)
 
 
-def make(lanes=1):
+def make(lanes=1, queue=None):
     tokenizer = Tokenizer(tiny.make_tokenizer("bert").backend_tokenizer, 512, 0, False)
     predictor = Predictor(
         CheckpointConfig(task="cola", labels=COLA.label_names), tokenizer, engine := EchoEngine(lanes)
     )
-    batcher = Batcher(predictor)
+    batcher = Batcher(predictor, queue)
     engine.calls.clear()
     return batcher, engine
 
@@ -105,7 +108,35 @@ def test_requests_that_arrive_while_it_is_busy_share_a_batch(held):
 def test_a_request_that_breaks_the_engine_fails_alone(held):
     good, bad = held[0](1, BREAKS)
     assert numbers(good.result()) == [1]
-    assert str(bad.exception()) == "broken"
+    assert isinstance(bad.exception(), EngineError)
+
+
+def test_an_input_that_breaks_the_engine_fails_alone_within_its_request():
+    outcomes = make()[0].judge_each([tokens(number) for number in (1, 2, BREAKS, 4, 5)])
+    assert outcomes.pop(2) is None
+    assert numbers(outcomes) == [1, 2, 4, 5]
+
+
+def test_the_queue_counts_tokens_and_leaves_room_for_small_requests():
+    batcher, engine = make(queue=(queue := Allowance(1000)))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(batcher.judge, [tokens(HELD, 200)] * 4)
+        wait_for(lambda: engine.calls)
+        with pytest.raises(OverloadedError):
+            batcher.judge([tokens(1, 201)])
+        assert numbers(batcher.judge([tokens(7)])) == [7]
+        engine.release.set()
+    assert len(batcher.judge([tokens(1, 200)] * 9)) == 9
+    assert queue.held == 0
+
+
+def test_a_large_request_is_given_up_once_its_caller_has_left():
+    batcher, engine = make()
+    context = contextvars.copy_context()
+    context.run(caller_left.set, lambda: bool(engine.calls))
+    with pytest.raises(AbandonedError):
+        context.run(batcher.judge, [tokens(1, 200)] * 50)
+    assert len(engine.calls) <= 2
 
 
 def test_a_single_request_does_not_wait_for_bulk_work():

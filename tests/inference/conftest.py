@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from demo_site.environment import storage_backend
 from groundedbert.tasks import TASKS
 from inference import jobs, registry
 from inference.files.jobs import score_file
@@ -11,19 +10,14 @@ from inference.models import FileJob, Job
 
 
 @pytest.fixture
-def site(db, settings, tmp_path, monkeypatch, trained_folder, torch_engine):
+def site(empty_site, monkeypatch, trained_folder):
     """A home whose defaults are the tiny models tiny-cola and tiny-mnli, both loaded."""
-    monkeypatch.setenv("GROUNDEDBERT_HOME", str(home := tmp_path / "home"))
-    settings.HOME, settings.CHECKPOINTS_DIR = home, home / "checkpoints"
-    settings.STORAGES = settings.STORAGES | {"default": storage_backend("", home)}
-    settings.SCRATCH_DIR = settings.FILE_UPLOAD_TEMP_DIR = home / "scratch"
-    settings.SCRATCH_DIR.mkdir(parents=True)
     for task in TASKS.values():
         registry.add(trained_folder(task.name), f"tiny-{task.name}", task, (), "set-up", str)
         registry.make_default(f"tiny-{task.name}", "set-up", keep_previous=False)
     monkeypatch.setattr(live_models, "lineup", Lineup())
     live_models.refresh()
-    return home
+    return empty_site
 
 
 @pytest.fixture

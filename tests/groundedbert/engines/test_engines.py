@@ -71,12 +71,27 @@ def test_half_precision_stays_finite_and_close(checkpoint):
 
 def test_a_graph_is_exported_again_only_when_its_checkpoint_changes(encoder_folder, tmp_path, monkeypatch):
     exports = []
-    monkeypatch.setattr(graphs, "_export", lambda _, target: exports.append(target) or target.mkdir())
+
+    def export(_, target):
+        exports.append(target)
+        target.mkdir()
+        (target / graphs.CHECKSUM_FILE).write_bytes(graphs.checksums(target))
+
+    monkeypatch.setattr(graphs, "_export", export)
     tiny.grounded_model(encoder_folder("bert")).save_pretrained(folder := tmp_path / "saved")
     assert graphs.graph_folder(folder) == graphs.graph_folder(folder)
     (folder / "model.safetensors").write_bytes(b"other weights")
     assert graphs.graph_folder(folder) != exports[0]
     assert [target.exists() for target in exports] == [False, True]
+
+
+def test_a_graph_with_one_flipped_byte_is_rebuilt(encoder_folder, tmp_path):
+    tiny.grounded_model(encoder_folder("bert")).save_pretrained(folder := tmp_path / "saved")
+    weights = graphs.graph_folder(folder) / "graph.bin"
+    sound = weights.read_bytes()
+    weights.write_bytes(sound[:1000] + bytes([sound[1000] ^ 64]) + sound[1001:])
+    Predictor.load(folder, "cpu", "openvino")
+    assert weights.read_bytes() == sound
 
 
 def test_importing_openvino_does_not_load_its_telemetry():
