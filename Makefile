@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run test
+.PHONY: run test test-replicas test-install
 
 run: .venv/run-installed
 	$(BIN)/python manage.py serve $(if $(BIND),--bind $(BIND))
@@ -11,6 +12,16 @@ test: .venv/test-installed chromium
 	$(BIN)/ruff format --check .
 	GROUNDEDBERT_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/pytest
+
+# Two real replicas with PostgreSQL, nginx and a mock S3. It installs the first two with apt-get if they are missing.
+test-replicas: .venv/deployment-installed
+	@ls /usr/lib/postgresql/*/bin/initdb /usr/sbin/nginx || \
+	{ $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq postgresql nginx-light openssl; }
+	$(BIN)/pytest tests/deployment/test_replicas.py tests/deployment/test_bucket.py
+
+# A wheel and a git install, each in a new environment.
+test-install: .venv/test-installed
+	$(BIN)/pytest tests/deployment/test_install.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -22,6 +33,10 @@ $(BIN)/python:
 .venv/test-installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e '.[dev]'
 	touch $@ .venv/run-installed
+
+.venv/deployment-installed: .venv/test-installed
+	$(BIN)/python -m pip install -e '.[deployment-tests]'
+	touch $@
 
 # The browser tests use the system's Chromium or Chrome if there is one.
 .PHONY: chromium

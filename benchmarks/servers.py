@@ -46,11 +46,17 @@ def our_command() -> list[str]:
     return [sys.executable, "-m", "demo_site.cli", "serve", "--bind", "127.0.0.1:{port}"]
 
 
-@contextmanager
-def start(command: Sequence[str], environment: Mapping[str, str], path: str, body: Any = None) -> Iterator[Server]:
-    """Runs `command`, with a free port for its `{port}`, from the time that it answers at `path`."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def start(
+    command: Sequence[str], environment: Mapping[str, str], path: str, body: Any = None, port: int | None = None
+) -> Iterator[Server]:
+    """Runs `command`, with a free port for its `{port}`, from the time that it answers at `path`."""
+    port = port or free_port()
     url, began = f"http://127.0.0.1:{port}", time.monotonic()
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(

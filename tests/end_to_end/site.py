@@ -15,12 +15,14 @@ DISPUTED = "The children walked home."
 
 
 class Site:
-    def __init__(self, environment):
+    def __init__(self, environment, port=None):
         self.environment, self.home = environment, Path(environment["GROUNDEDBERT_HOME"])
-        self._running = ExitStack()
+        self._running, self.port = ExitStack(), port
 
     def start(self):
-        self.server = self._running.enter_context(servers.start(servers.our_command(), self.environment, "/readyz"))
+        self.server = self._running.enter_context(
+            servers.start(servers.our_command(), self.environment, "/readyz", port=self.port)
+        )
         self.url = self.server.url
 
     def kill(self):
