@@ -18,8 +18,8 @@ def body_of(task: Task, texts: Texts) -> dict[str, Any]:
 
 
 class Client:
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, model: str | None = None) -> None:
+        self.url, self._options = url, {"model": model} if model else {}
         self._opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
         )
@@ -31,7 +31,7 @@ class Client:
             return response.url.removeprefix(self.url), response.read().decode()
 
     def post(self, path: str, body: Any) -> Any:
-        return json.loads(self.fetch(path, json.dumps(body).encode(), "application/json")[1])
+        return json.loads(self.fetch(path, json.dumps(body | self._options).encode(), "application/json")[1])
 
     def submit(self, path: str, fields: dict[str, str]) -> str:
         return self.fetch(path, urllib.parse.urlencode(fields).encode())[1]

@@ -16,6 +16,7 @@ from groundedbert.evaluation.classification import score
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import COLA, Task, Texts
 
+_RETYPED = 1043
 _UNRELATED_PAIRS = 1000
 _EXPLAINED = 300
 # Blanking is what the explanation itself does, so the other two are the independent checks.
@@ -34,25 +35,32 @@ _PLANTED |= {
 }
 
 
-def measure_quality(client: Client, task: Task, examples: Sequence[Example], exact: Predictor) -> Iterator[str]:
-    """`exact` is a predictor in float32."""
+def measure_quality(
+    client: Client, task: Task, examples: Sequence[Example], count: int | None, exact: Predictor | None
+) -> Iterator[str]:
+    """The scores are on all examples, and the rest on up to `count`.
+
+    With `exact`, a predictor in float32, it also compares verdicts with that and measures the explanations.
+    """
     inputs, chance = [example.texts for example in examples], random.Random(0)
     served = _probabilities(client, task, inputs)
     yield f"- Scores: {score(task, served, [example.label for example in examples])}"
-    reference = exact.logits(exact.encode_many(inputs)).argmax(axis=1)
-    yield f"- Verdicts equal to float32 torch: {np.mean(served.argmax(axis=1) == reference):.2%}"
-    some = chance.sample(range(len(inputs)), min(len(inputs), 1043))
-    alone = np.concatenate([_probabilities(client, task, [inputs[index]]) for index in some[:300]])
-    yield f"- Largest change in a probability between a batch and alone: {np.abs(alone - served[some[:300]]).max():.1g}"
+    some = chance.sample(range(len(inputs)), min(len(inputs), count or _RETYPED))
     for name, retype in {"no first capital or full stop": _casual, "all lower case": str.lower}.items():
         typed = [_label(client, task, tuple(map(retype, inputs[index]))) for index in some]
         same = np.array(typed) == np.array(task.label_names)[served[some].argmax(axis=1)]
-        yield f"- Verdicts unchanged with {name}: {same.mean():.1%}"
+        yield f"- Verdicts unchanged with {name}: {same.mean():.1%} of {len(some)}"
     if task.unrelated_label:
-        pairs = [(first[0], second[1]) for first, second in (chance.sample(inputs, 2) for _ in range(_UNRELATED_PAIRS))]
-        verdicts = _probabilities(client, task, pairs).argmax(axis=1)
+        drawn = (chance.sample(inputs, 2) for _ in range(count or _UNRELATED_PAIRS))
+        verdicts = _probabilities(client, task, [(first[0], second[1]) for first, second in drawn]).argmax(axis=1)
         share = np.mean(verdicts == task.label_names.index(task.unrelated_label))
-        yield f"- Unrelated pairs called {task.unrelated_label}: {share:.1%}"
+        yield f"- Unrelated pairs called {task.unrelated_label}: {share:.1%} of {len(verdicts)}"
+    if exact is None:
+        return
+    reference = exact.logits(exact.encode_many(inputs)).argmax(axis=1)
+    yield f"- Verdicts equal to float32 torch: {np.mean(served.argmax(axis=1) == reference):.2%}"
+    alone = np.concatenate([_probabilities(client, task, [inputs[index]]) for index in some[:300]])
+    yield f"- Largest change in a probability between a batch and alone: {np.abs(alone - served[some[:300]]).max():.1g}"
     yield from _faithfulness(client, task, [inputs[index] for index in some[:_EXPLAINED]], chance)
     if task is COLA:
         yield _planted_errors(client, [example.texts[0] for example in examples if example.label == 0], chance)

@@ -18,6 +18,7 @@ from groundedbert.engines.loading import prepare
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import COLA, MNLI, TASKS, Task
 from groundedbert.text.lists import split_commas
+from inference import registry
 from inference.management.base import ProjectCommand, checkpoint_folder, positive_float, positive_int
 
 _HUB_DEV_SETS = {"cola": "hub:nyu-mll/glue:cola:validation", "mnli": "hub:nyu-mll/glue:mnli:validation_matched"}
@@ -33,8 +34,9 @@ class Command(ProjectCommand):
         parser.add_argument("suite", nargs="?", choices=suites, default="speed", help="default: speed, against peers")
         for task in TASKS:
             parser.add_argument(f"--{task}", metavar="FILE", help="labelled examples for this task")
-        parser.add_argument("--model", help="for agreement and gpu: a checkpoint other than the default")
-        parser.add_argument("--count", type=positive_int, default=200, help="for agreement: inputs of each length")
+        parser.add_argument("--model", help="for quality, agreement and gpu: a checkpoint other than the default")
+        parser.add_argument("--count", type=positive_int, help="inputs of each length, or for quality, of each check")
+        parser.add_argument("--verdicts-only", action="store_true", help="for quality: no float32, no explanations")
         parser.add_argument("--peers", type=split_commas, help="stock, tuned or none; default: those installed")
         parser.add_argument("--seconds", type=positive_float, default=5, help="for each load; default: %(default)s")
         parser.add_argument("--minutes", type=positive_float, default=15, help="for soak; default: %(default)s")
@@ -66,16 +68,20 @@ class Command(ProjectCommand):
             yield from compare_speed(checkpoint_folder(task, None), inputs, kinds, options["seconds"], peak)
 
     def quality(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        model = options["model"]
+        if model and not registry.find(model).enabled:
+            raise CommandError(f"The server does not offer {model}. Run `enable {model}` first.")
         with servers.start(servers.our_command(), {}, "/readyz") as server:
             for task, examples in data.items():
-                yield f"## {task.name}"
-                exact = Predictor.load(checkpoint_folder(task, None), "cpu", "torch")
-                yield from measure_quality(Client(server.url), task, examples, exact)
+                folder = checkpoint_folder(task, model)
+                yield f"## {model or task.name}"
+                exact = None if options["verdicts_only"] else Predictor.load(folder, "cpu", "torch")
+                yield from measure_quality(Client(server.url, model), task, examples, options["count"], exact)
 
     def agreement(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         for task, examples in data.items():
             inputs = [example.texts for example in examples]
-            yield from measure_agreement(checkpoint_folder(task, options["model"]), inputs, options["count"])
+            yield from measure_agreement(checkpoint_folder(task, options["model"]), inputs, options["count"] or 200)
 
     def features(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         sentences, peak = [example.texts[0] for example in data[COLA]], matrix_product_rate()
