@@ -40,7 +40,7 @@ def read_questions(source: str | Path, task: Task) -> list[Question]:
             questions.append(question)
     except InputError as error:
         raise DataError(f"{name}, question {len(questions) + 1}: {error}") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise DataError(f"{name} is not in SQuAD's format ({error!r}).") from error
     if not questions:
         raise DataError(f"{name} has no questions.")
@@ -51,7 +51,7 @@ def _from_file(file: DataFile) -> Iterator[Question]:
     for article in json.loads(file.read_text())["data"]:
         for paragraph in article["paragraphs"]:
             for asked in paragraph["qas"]:
-                answers = tuple(Answer(answer["text"], answer["answer_start"]) for answer in asked["answers"])
+                answers = tuple(Answer(answer["text"], int(answer["answer_start"])) for answer in asked["answers"])
                 yield Question(asked["question"], paragraph["context"], answers, article.get("title", ""))
 
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -83,6 +83,13 @@ def _digest(content: bytes) -> str:
 
 
 def _file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_as_of(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=256)
+def _digest_as_of(path: Path, _state: object) -> str:
+    """A start asks several times, and a graph has hundreds of megabytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
