@@ -35,6 +35,7 @@ class Run(Record):
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 5e-4
     rank: PositiveInt = 16
+    top_layers: PositiveInt | None = None
     dropout: bool = True
     limit: PositiveInt | None = None
     dev_limit: PositiveInt | None = None

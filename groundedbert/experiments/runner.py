@@ -52,6 +52,7 @@ class Runner:
             grounding=str(self._module(variant.dim)) if variant.dim else None,
             encoder=None if variant.dim else self.grid.encoder,
             rank=run.rank,
+            top_layers=run.top_layers,
             limit=run.limit,
             control=variant.control,
         )

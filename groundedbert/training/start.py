@@ -14,8 +14,6 @@ from groundedbert.modeling.pretrained import Pretrained, load_pretrained
 from groundedbert.tasks import Kind, Task
 from groundedbert.training.loop import Schedule
 
-_ADAPTED_LAYERS = r"encoder\.layer\..*\.(query|key|value|dense|\w+_proj)"
-
 
 @dataclass(frozen=True)
 class FinetuneSettings:
@@ -28,6 +26,8 @@ class FinetuneSettings:
     """A fine-tuned checkpoint to train further, with the adapter that it has or as a whole."""
     rank: int | None = 16
     """The LoRA adapter's rank, or None to train the whole encoder."""
+    top_layers: int | None = None
+    """Adapts only these, which spares the backward pass through the rest."""
     limit: int | None = None
     unrelated_share: float = 0.15
     control: bool = False
@@ -37,6 +37,8 @@ class FinetuneSettings:
 def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
     if settings.control and not settings.grounding:
         raise CheckpointError("A control takes its module's size from a grounded checkpoint. Name one.")
+    if settings.top_layers and (settings.start_from or settings.rank is None):
+        raise CheckpointError("The top layers can be chosen only for a new adapter.")
     torch.manual_seed(settings.schedule.seed)
     model = _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage)
     if model.grounding:
@@ -88,7 +90,9 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
             model.grounding.forget()
     _start_head(model, pretrained, task)
     if settings.rank is not None:
-        adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=_ADAPTED_LAYERS)
+        layers = "|".join(map(str, range(model.encoder.config.num_hidden_layers)[-(settings.top_layers or 0) :]))
+        linears = rf"encoder\.layer\.({layers})\..*\b(query|key|value|dense|\w+_proj)"
+        adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=linears)
         model.encoder.transformer = get_peft_model(model.encoder.transformer, adapter)
     return model
 

@@ -34,6 +34,7 @@ class Command(TrainingCommand):
             "--rank", type=positive_int, default=FinetuneSettings.rank, help="LoRA's; default: %(default)s"
         )
         method.add_argument("--full", action="store_true", help=f"train the whole encoder, at {_FULL.learning_rate}")
+        parser.add_argument("--top-layers", type=positive_int, help="adapt only this many layers, which is faster")
         parser.add_argument("--limit", type=positive_int, help="train on a random subset of this size")
         parser.add_argument("--extra", help="more examples, such as `synthesize` writes; seen once, never held out")
         parser.add_argument(
@@ -56,6 +57,7 @@ class Command(TrainingCommand):
             encoder=options["encoder"],
             start_from=options["start_from"],
             rank=None if options["full"] else options["rank"],
+            top_layers=options["top_layers"],
             limit=options["limit"],
             control=options["control"],
         )

@@ -20,7 +20,7 @@ from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.corrupt import certain_error
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
-from groundedbert.training.start import FinetuneSettings
+from groundedbert.training.start import FinetuneSettings, starting_model
 from groundedbert.training.synthesize import clear_pairs, synthesize
 from tests import tiny
 
@@ -140,3 +140,10 @@ def test_clear_pairs_keep_only_what_the_teacher_accepts_with_a_faulty_copy(train
     assert made
     assert set(made[::2]) <= {example for example in probes if example.label == 0}
     assert {example.target for example in made[1::2]} == {(0, 1)}
+
+
+@pytest.mark.parametrize(("top_layers", "adapted"), [(None, "0123"), (2, "23")])
+def test_an_adapter_covers_six_linear_layers_in_each_chosen_layer(grounded, top_layers, adapted):
+    model = starting_model(COLA, FinetuneSettings(Schedule(1, 1, 1), str(grounded), top_layers=top_layers), STAGE)
+    names = [name for name, _ in model.named_parameters() if "lora_A" in name]
+    assert [name.split("layer.")[1][0] for name in names] == sorted(adapted * 6)
