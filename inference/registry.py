@@ -1,8 +1,8 @@
 """Every change to the registry, shared by the admin, the API and the commands. Each is one recorded transaction."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from groundedbert.paths import shipped_checkpoints
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import Task
 from inference import storage
-from inference.locks import exclusive
+from inference.locks import exclusive, exclusive_transaction
 from inference.models import Change, Checkpoint
 
 SHIPPED_DEFAULTS = ("cola-small", "mnli-small")
@@ -34,11 +34,9 @@ def set_up() -> None:
             Checkpoint.objects.get_or_create(name=name, defaults={"task": task, "enabled": first, "is_default": first})
 
 
-@contextmanager
-def changing() -> Iterator[None]:
+def changing() -> AbstractContextManager[None]:
     """One change at a time among all replicas, so that what it has read still holds when it writes."""
-    with exclusive("registry"), transaction.atomic():
-        yield
+    return exclusive_transaction("registry")
 
 
 def find(name: str) -> Checkpoint:

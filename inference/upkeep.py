@@ -1,6 +1,5 @@
 """Sees to it that no job is stuck and no file is left over, whichever replica stops or dies."""
 
-from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -18,18 +17,16 @@ QUEUES = (*jobs.QUEUES, file_jobs.QUEUE)
 _SILENCE = timedelta(minutes=2)
 
 
-def recover(queues: Iterable[str], reason: str) -> None:
-    """After this replica's process for a queue has died. Its job may be what killed it, so that is not run again."""
-    for queue in queues:
-        give_up(_running_here(queue), reason)
-        _enqueue_waiting(queue)
+def give_up_running(queue: str, reason: str) -> None:
+    """Once this replica's process for the queue has ended. Its job may be what killed it, so that is not run again."""
+    give_up(_running_here(queue), reason)
 
 
 def hand_back() -> None:
     """After an orderly stop: another replica, or the next start, does this one's jobs from the beginning."""
     for queue in QUEUES:
         if _running_here(queue).update(status=Work.Status.QUEUED, message=""):
-            _enqueue_waiting(queue)
+            enqueue_waiting(queue)
     storage.sweep()
 
 
@@ -42,7 +39,7 @@ def tend() -> None:
     storage.drop_stale_copies()
 
 
-def _enqueue_waiting(queue: str) -> None:
+def enqueue_waiting(queue: str) -> None:
     """A process may have died between taking a job's ticket and starting it. A second ticket does no harm."""
     enqueue: Any = file_jobs.enqueue if queue == file_jobs.QUEUE else jobs.enqueue
     for work in _work_of(queue).filter(status=Work.Status.QUEUED).order_by("created"):

@@ -34,7 +34,8 @@ _NICENESS = 10
 def running_worker() -> Iterator[None]:
     """Runs the worker beside this process, and replaces it if it dies. It ends with this process, however that ends."""
     with suppress(Timeout), _lock(timeout=1):  # If another server shares this home, the jobs are its own.
-        upkeep.recover(upkeep.QUEUES, "The server stopped before it was done.")
+        for queue in upkeep.QUEUES:
+            upkeep.give_up_running(queue, "The server stopped before it was done.")
         shutil.rmtree(settings.SCRATCH_DIR)
         settings.SCRATCH_DIR.mkdir()
     connections.close_all()  # A connection must not cross a fork.
@@ -74,11 +75,8 @@ def supervise(parent: int) -> None:
             if not lock.is_locked:
                 lock.acquire()
             for queue in upkeep.QUEUES:
-                child = children.get(queue)
-                if child is None or child.exitcode:
-                    upkeep.recover([queue], "Its process was killed or lost the database, or memory ran out.")
-                if child is None or child.exitcode is not None:
-                    children[queue] = _start_child(queue)
+                if queue not in children or not children[queue].is_alive():
+                    children[queue] = _start_child(queue, last=children.get(queue))
             if time.monotonic() > next_upkeep:
                 next_upkeep = time.monotonic() + _UPKEEP_SECONDS
                 upkeep.tend()
@@ -90,7 +88,10 @@ def _lock(timeout: float) -> FileLock:
     return FileLock(settings.HOME / "worker.lock", timeout=timeout)
 
 
-def _start_child(queue: str) -> BaseProcess:
+def _start_child(queue: str, last: BaseProcess | None) -> BaseProcess:
+    upkeep.give_up_running(queue, "Its process was killed, perhaps for lack of memory, or lost the database.")
+    if last is None or last.exitcode:
+        upkeep.enqueue_waiting(queue)
     connections.close_all()
     child = multiprocessing.get_context("fork").Process(target=_run_one_job, args=[queue, os.getpid()])
     child.start()

@@ -112,7 +112,7 @@ def running(site, settings):
 
 
 def test_a_replica_that_starts_gives_up_only_its_own_jobs(running):
-    upkeep.recover(upkeep.QUEUES, "It stopped.")
+    upkeep.give_up_running("switches", "It stopped.")
     assert running() == ["failed", "running", "running"]
 
 
