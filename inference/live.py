@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
 _IDLE_SECONDS = 2
 _RETRY_SECONDS = 30
+_TIDY_SECONDS = 30
 
 
 class NotReadyError(UnavailableError):
@@ -94,6 +95,7 @@ class LiveModels:
         self.first_load = threading.Event()
         self._failed_at: dict[Path, float] = {}
         self._rested: dict[Path, float] = {}
+        self._next_tidy = 0.0
         # The front bounds requests by their bytes. This counts real tokens, which an explanation multiplies.
         self._queue = Allowance(settings.QUEUE_TOKENS)
         metrics.watch_queue("engine", self._queue)
@@ -142,8 +144,10 @@ class LiveModels:
             time.sleep(_POLL_SECONDS)
 
     def _rest_idle_models(self) -> None:
-        """Once after each spell of work, and after each change of models."""
+        """Once after each spell of work, after each change of models, and now and then if work never pauses."""
         now, rested = time.monotonic(), {}
+        if now > self._next_tidy:
+            self._next_tidy, self._rested = now + _TIDY_SECONDS, {}
         for model in self.lineup.models.values():
             used, before = model.batcher.last_used, self._rested.get(model.folder)
             rested[model.folder] = used if before is None or now - used > _IDLE_SECONDS else before
