@@ -7,7 +7,7 @@ from typing import Self
 
 import torch
 
-from groundedbert.engines.devices import has_native_bfloat16
+from groundedbert.engines.devices import choose_device, has_native_bfloat16
 from groundedbert.modeling.model import GroundedBERT
 
 
@@ -35,12 +35,13 @@ def _flops(module: torch.nn.Module) -> int:
 
 
 def matrix_product_rate() -> float:
-    """The CPU's best FLOP/s on square matrices, in the precision that it serves in."""
-    best, dtype = 0.0, torch.bfloat16 if has_native_bfloat16("cpu") else torch.float32
+    """The serving device's best FLOP/s on square matrices, in the precision that it serves in."""
+    best, device = 0.0, choose_device()
+    dtype = torch.float16 if device != "cpu" else torch.bfloat16 if has_native_bfloat16(device) else torch.float32
     for size in (1024, 2048, 4096):
-        matrix = torch.randn(size, size).to(dtype)
+        matrix = torch.randn(size, size).to(device, dtype)
         for _ in range(6):
             began = time.perf_counter()
-            matrix @ matrix
+            (matrix @ matrix)[0, 0].item()  # Reading a value waits for a GPU.
             best = max(best, 2 * size**3 / (time.perf_counter() - began))
     return best

@@ -1,9 +1,10 @@
 """The one path from text to a verdict: checks, tokens, engine, calibration."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,14 @@ from groundedbert.engines import Engine, Lanes, Logits
 from groundedbert.engines.isolating import Isolating
 from groundedbert.engines.loading import load_engine
 from groundedbert.errors import EngineError, InputError
+from groundedbert.tasks import Texts
 from groundedbert.text.checks import check_text
 from groundedbert.text.language import check_english, load_language_data
 from groundedbert.text.tokenizer import Tokenizer, Tokens
+
+T = TypeVar("T")
+
+_ENCODED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +47,13 @@ def require_all(outcomes: Sequence[Outcome]) -> list[Prediction]:
     if len(verdicts) < len(outcomes):
         raise EngineError(outcomes.index(None) if len(outcomes) > 1 else None)
     return verdicts
+
+
+def _attempt(step: Callable[..., T], *arguments: object) -> T | InputError:
+    try:
+        return step(*arguments)
+    except InputError as error:
+        return error
 
 
 def softmax(logits: Logits, temperature: float) -> NDArray[np.float64]:
@@ -80,22 +93,35 @@ class Predictor:
         return self.judge(self.encode_many(([item] if isinstance(item, str) else item for item in inputs), truncate))
 
     def encode(self, texts: Sequence[object], truncate: bool = False) -> Tokens:
+        return self.tokenizer.encode(self._checked(texts), truncate, self.task.field_names)
+
+    def encode_many(self, inputs: Iterable[Sequence[object]], truncate: bool = False) -> list[Tokens]:
+        encoded = []
+        for index, item in enumerate(self.encode_each(inputs, truncate)):
+            if isinstance(item, InputError):
+                item.index = index
+                raise item
+            encoded.append(item)
+        return encoded
+
+    def encode_each(self, inputs: Iterable[Sequence[object]], truncate: bool = False) -> Iterator[Tokens | InputError]:
+        """Each input's tokens, or the reason that it has none."""
+        remaining, fields = iter(inputs), self.task.field_names
+        while chunk := [_attempt(self._checked, texts) for texts in islice(remaining, _ENCODED_AT_ONCE)]:
+            ready = self.tokenizer.encode_short([item for item in chunk if not isinstance(item, InputError)])
+            for item in chunk:
+                if isinstance(item, InputError):
+                    yield item
+                else:
+                    yield ready.get(item) or _attempt(self.tokenizer.encode, item, truncate, fields)
+
+    def _checked(self, texts: Sequence[object]) -> Texts:
         fields = self.task.field_names
         if len(texts) != len(fields):
             raise InputError(f"This model takes a {' and a '.join(fields)}, but got {len(texts)} texts.", "required")
         checked = tuple(map(check_text, texts, fields))
         check_english(checked, fields)
-        return self.tokenizer.encode(checked, truncate, fields)
-
-    def encode_many(self, inputs: Iterable[Sequence[object]], truncate: bool = False) -> list[Tokens]:
-        encoded = []
-        for index, texts in enumerate(inputs):
-            try:
-                encoded.append(self.encode(texts, truncate))
-            except InputError as error:
-                error.index = index
-                raise
-        return encoded
+        return checked
 
     def judge(self, inputs: Sequence[Tokens], run: Runner | None = None) -> list[Prediction]:
         return require_all(self.judge_each(inputs, run))

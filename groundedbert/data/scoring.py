@@ -10,7 +10,7 @@ from typing import Any
 from groundedbert.data.examples import label_column_names, parse_label
 from groundedbert.data.sources import TaskTable
 from groundedbert.data.table import Row
-from groundedbert.errors import DataError, EngineError, InputError
+from groundedbert.errors import DataError, EngineError
 from groundedbert.predictor import Predictor
 from groundedbert.tasks import name_key
 from groundedbert.text.tokenizer import Tokens
@@ -43,25 +43,20 @@ class Scorer:
         yield [*(f"input_{name}" if name_key(name) in added else name for name in self._inputs.table.columns), *added]
         remaining = self._inputs.table.rows()
         while rows := list(islice(remaining, _ROWS_AT_ONCE)):
-            encoded = [self._encode(row) for row in rows]
+            attempts = self._predictor.encode_each(map(self._inputs.texts, rows), self._truncate)
+            encoded = [DataError(row.error) if row.error else item for row, item in zip(rows, attempts, strict=True)]
             verdicts = iter(self._predictor.judge_each([item for item in encoded if isinstance(item, Tokens)]))
             for row, item in zip(rows, encoded, strict=True):
-                verdict = item if isinstance(item, str) else next(verdicts) or str(EngineError())
-                if isinstance(verdict, str):
+                verdict = item if isinstance(item, Exception) else next(verdicts) or EngineError()
+                if isinstance(verdict, Exception):
                     self.tally.failed += 1
-                    yield [*row.cells, *[""] * (len(added) - 1), verdict]
+                    yield [*row.cells, *[""] * (len(added) - 1), str(verdict)]
                     continue
                 self._count(row, verdict.label)
                 chances = (f"{chance:.6f}" for chance in verdict.probabilities.values())
                 yield [*row.cells, verdict.label, *chances, *[str(verdict.truncated).lower()] * self._truncate, ""]
             self.tally.rows += len(rows)
             progress(self.tally.rows)
-
-    def _encode(self, row: Row) -> Tokens | str:
-        try:
-            return row.error or self._predictor.encode(self._inputs.texts(row), self._truncate)
-        except InputError as error:
-            return str(error)
 
     def _count(self, row: Row, verdict: str) -> None:
         if self._gold is None or not row.cells[self._gold].strip():

@@ -16,6 +16,8 @@ from groundedbert.errors import InputError
 from groundedbert.tasks import Texts
 from groundedbert.text.normalize import normalize
 
+_CHARACTERS_A_TOKEN = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
@@ -92,6 +94,14 @@ class Tokenizer:
             first.truncate(room)
         encoding = self.backend.post_process(first, rest[0] if rest else None)
         return Tokens(encoding.ids, encoding.type_ids, truncated=excess > 0)
+
+    def encode_short(self, inputs: Sequence[Texts]) -> dict[Texts, Tokens]:
+        """What `encode` gives for those that plainly fit, twice as fast and on all cores. The rest are left out."""
+        short = [texts for texts in inputs if sum(map(len, texts)) <= _CHARACTERS_A_TOKEN * self.max_length]
+        prepared = (tuple(map(normalize, texts)) if self.normalize_text else texts for texts in short)
+        encodings = self.backend.encode_batch_fast([texts if len(texts) > 1 else texts[0] for texts in prepared])
+        pairs = zip(short, encodings, strict=True)
+        return {texts: Tokens(each.ids, each.type_ids) for texts, each in pairs if len(each) <= self.max_length}
 
     def pad(self, inputs: Sequence[Tokens]) -> Batch:
         shape = len(inputs), max(map(len, inputs))

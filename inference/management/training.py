@@ -38,7 +38,8 @@ class TrainingCommand(ProjectCommand):
         return Stage(command=shlex.join(["./manage.py", *arguments]), data=f"{data} {terms}")
 
     def report(self, config: CheckpointConfig, output: Path) -> None:
-        if not start_accelerator().is_main_process:
-            return
-        self.stdout.write(json.dumps(config.scores, indent=2))
-        self.stderr.write(f"Saved {output}.", style_func=self.style.SUCCESS)
+        accelerator = start_accelerator()
+        if accelerator.is_main_process:
+            self.stdout.write(json.dumps(config.scores, indent=2))
+            self.stderr.write(f"Saved {output}.", style_func=self.style.SUCCESS)
+        accelerator.state.destroy_process_group()

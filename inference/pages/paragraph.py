@@ -31,11 +31,12 @@ def judge_paragraph(model: LiveModel, text: str, truncate: bool) -> list[Passage
         message = f"The text has {len(places)} sentences, and the limit is {MAX_SENTENCES}. Score it as a file."
         raise InputError(message, "batch_size", task.fields[0].name)
     passages, encoded = [Passage(piece) for piece, _ in pieces], {}
-    for place in places:
-        try:
-            encoded[place] = model.predictor.encode([passages[place].text], truncate)
-        except InputError as error:
-            passages[place] = Passage(passages[place].text, error=str(error))
+    attempts = model.predictor.encode_each([[passages[place].text] for place in places], truncate)
+    for place, attempt in zip(places, attempts, strict=True):
+        if isinstance(attempt, InputError):
+            passages[place] = Passage(passages[place].text, error=str(attempt))
+        else:
+            encoded[place] = attempt
     for place, prediction in zip(encoded, model.batcher.judge_each(list(encoded.values())), strict=True):
         text = passages[place].text
         passages[place] = (

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,3 +62,13 @@ def test_ways_of_typing_a_sentence_become_one(typed):
 @given(st.from_regex(r"[a-z][A-Za-z ,'?.]{0,30}", fullmatch=True))
 def test_the_first_capital_and_the_full_stop_never_matter(text):
     assert normalize(text) == normalize(f"{text[0].upper()}{text[1:]}.")
+
+
+@given(st.lists(st.lists(st.text() | st.sampled_from(["a [SEP] b", "</s> c.", "x " * 90]), min_size=2, max_size=2)))
+@pytest.mark.parametrize("fields", [1, 2])
+def test_encoding_together_gives_what_encoding_alone_does(tokenizers, fields, pairs):
+    tokenizer = replace(tokenizers[0], normalize_text=True)
+    inputs = [("The dog ran.",) * fields, *(tuple(pair[:fields]) for pair in pairs)]
+    together = tokenizer.encode_short(inputs)
+    assert inputs[0] in together
+    assert together == {texts: tokenizer.encode(texts) for texts in together}
