@@ -73,9 +73,11 @@ def start(
                 time.sleep(0.05)
             yield Server(url, process, Path(log.name), time.monotonic() - began)
         finally:
+            descendants = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+            psutil.wait_procs(descendants, timeout=1)  # The job worker ends by itself, a moment later.
 
 
 def _answers(url: str, body: Any) -> bool:

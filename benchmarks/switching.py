@@ -41,7 +41,7 @@ class Switchable:
 
 @contextmanager
 def switchable_server(checkpoint: Path) -> Iterator[Switchable]:
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         # Never the real site's database or storage.
         environment = {"GROUNDEDBERT_HOME": home, "DATABASE_URL": "", "GROUNDEDBERT_STORAGE": ""}
         _manage(environment, "add_checkpoint", str(checkpoint), "--task=cola", "--name=copy")
