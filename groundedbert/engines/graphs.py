@@ -35,7 +35,7 @@ def graph_folder(checkpoint: Path, fetch: Callable[[Path], object] | None = None
         return target
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.parent / "lock"):
-        export = partial(_export, checkpoint)
+        export: Callable[[Path], object] = partial(_export, checkpoint)
         for make in [fetch, export] if fetch else [export]:
             if _is_whole(target):
                 break
