@@ -5,8 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from groundedbert.experiments.report import METRIC_TITLES, Outcome
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.experiments.report import Outcome, title
 
 
 def plot(outcomes: Sequence[Outcome], file: Path) -> None:
@@ -23,8 +22,8 @@ def plot(outcomes: Sequence[Outcome], file: Path) -> None:
             axes.plot(outcome.values, [place] * len(outcome.values), "o", color=colour, alpha=0.7)
             if len(outcome.values) > 1:
                 axes.plot(outcome.mean, place, "|", color=colour, markersize=16)
-        task, middle = ALL_TASKS[name], (max(_values(rows)) + min(_values(rows))) / 2
-        axes.set_title(f"{task.title}, {METRIC_TITLES[task.metric]} × 100", loc="left", fontsize=10)
+        middle = (max(_values(rows)) + min(_values(rows))) / 2
+        axes.set_title(f"{title(name)} × 100", loc="left", fontsize=10)
         axes.set_yticks(range(len(rows)), [outcome.variant.title for outcome in rows])
         axes.set(xlim=(middle - span / 2, middle + span / 2), ylim=(len(rows) - 0.5, -0.5))
         axes.spines[["top", "right"]].set_visible(False)

@@ -10,7 +10,7 @@ from scipy.stats import ttest_ind
 from groundedbert.experiments.grid import Grid, Results, Variant, retrieval_name
 from groundedbert.thesis_tasks import ALL_TASKS
 
-METRIC_TITLES = {"mcc": "MCC", "accuracy": "accuracy", "f1": "F1", "pearson": "Pearson"}
+_TITLES = {"cola": "CoLA", "mnli": "MNLI", "mcc": "MCC", "f1": "F1", "pearson": "Pearson"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class Outcome:
         return f"{self.mean:.1f} ± {statistics.stdev(self.values):.1f} ({', '.join(f'{v:.1f}' for v in self.values)})"
 
 
+def title(name: str) -> str:
+    task = ALL_TASKS[name]
+    return f"{_TITLES.get(name, task.title)}, {_TITLES.get(task.metric, task.metric)}"
+
+
 def outcomes(grid: Grid, results: Results) -> list[Outcome]:
     finished = defaultdict(list)
     for cell in grid.cells:
@@ -48,11 +53,11 @@ def outcomes(grid: Grid, results: Results) -> list[Outcome]:
 def tables(grid: Grid, results: Results) -> str:
     found, rows = outcomes(grid, results), []
     for name in dict.fromkeys(outcome.task for outcome in found):
-        task, of_task = ALL_TASKS[name], [outcome for outcome in found if outcome.task == name]
+        of_task = [outcome for outcome in found if outcome.task == name]
         plain = next((outcome for outcome in of_task if not outcome.variant.dim), None)
         for outcome in of_task:
             data = f"{outcome.examples:,}" + (f"; {outcome.note}" if outcome.note else "")
-            heading = (f"{task.title}, {METRIC_TITLES[task.metric]}", data) if outcome is of_task[0] else ("", "")
+            heading = (title(name), data) if outcome is of_task[0] else ("", "")
             rows.append((heading[0], outcome.variant.title, outcome, _gain(outcome, plain), heading[1]))
     recalls = [
         (dim, *(f"{scores[f'R@{k}']:.1f}" for k in (1, 5, 10)))
