@@ -130,9 +130,10 @@ STATICFILES_DIRS = [ROOT / "static"]
 WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
-DATA_UPLOAD_MAX_NUMBER_FILES = 1
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_PHOTOS = 12
+MAX_PHOTO_BYTES = 100 * 2**20
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["inference.upload_handler.OneFileOnDisk"]
 MAX_UPLOAD_BYTES = int(parsed("MAX_UPLOAD_GB", float, 8.0) * 2**30)
 MAX_UNPACKED_BYTES = 2 * MAX_UPLOAD_BYTES
 MAX_FILE_BYTES = 100 * 2**20
@@ -141,6 +142,7 @@ FILE_LIFETIME = timedelta(hours=2)
 
 API_PREFIXES = ("/api/", "/hf/", "/tei/")
 MODEL_PREFIXES = ("/api/v1/predict/", "/hf/", "/tei/")
+PHOTO_PATHS = ("/api/v1/ground", "/grounding")
 API_KEYS = names("API_KEYS")
 CORS_ALLOW_ALL_ORIGINS = "*" in names("CORS_ORIGINS")
 CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in names("CORS_ORIGINS") if origin != "*"]

@@ -4,6 +4,7 @@ from django.urls import include, path, re_path
 from inference import access, health, metrics
 from inference.files import views as files
 from inference.pages import views as pages
+from inference.photos.page import grounding
 
 urlpatterns = [
     path("", include("inference.api.urls")),
@@ -11,6 +12,7 @@ urlpatterns = [
     path("result/", pages.result, name="result"),
     path("result", pages.result),
     path("zero-shot/", pages.zero_shot, name="zero-shot"),
+    path("grounding/", grounding, name="grounding"),
     path("files/", files.upload, name="files"),
     path("files/<uuid:job_id>/", files.status, name="file"),
     path("files/<uuid:job_id>/download/", files.download, name="download"),

@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from groundedbert.matcher import Matcher
     from groundedbert.modeling.model import GroundedBERT
     from groundedbert.predictor import Predictor
 
-__all__ = ["GroundedBERT", "Predictor"]
+__all__ = ["GroundedBERT", "Matcher", "Predictor"]
 
-_MODULES = {"GroundedBERT": "groundedbert.modeling.model", "Predictor": "groundedbert.predictor"}
+_MODULES = {
+    "GroundedBERT": "groundedbert.modeling.model",
+    "Matcher": "groundedbert.matcher",
+    "Predictor": "groundedbert.predictor",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from groundedbert.config import CARD_FILE, CheckpointConfig
+from groundedbert.config import CARD_FILE, METHOD_TITLES, CheckpointConfig
 
 
 def describe(folder: Path, config: CheckpointConfig) -> None:
@@ -17,10 +17,12 @@ def _summary(config: CheckpointConfig) -> str:
     rows = {
         "Encoder": f"`{encoder.id}` at `{encoder.revision}`" if encoder else "in this folder",
         "Adapter": "LoRA" if config.adapter else "none",
-        "Visual embedding": f"d = {grounding.dim}" if grounding else "none: not grounded",
+        "Visual embedding": "none: not grounded",
     }
+    if grounding:
+        rows["Visual embedding"] = f"d = {grounding.dim}, by the {METHOD_TITLES[grounding.method]} method"
     if grounding and grounding.image_encoder:
-        rows["Image encoder"] = f"`{grounding.image_encoder.id}` (not needed for predictions)"
+        rows["Image encoder"] = f"`{grounding.image_encoder_name}` (not needed for predictions)"
     if config.labels:
         rows |= {"Labels": ", ".join(config.labels), "Temperature": f"{config.temperature:.3f}"}
     title = f"GroundedBERT: {config.require_task().question}" if config.task else "GroundedBERT, not fine-tuned"

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
@@ -12,7 +12,7 @@ from groundedbert.paths import shipped_checkpoints
 from groundedbert.tasks import Task
 from groundedbert.thesis_tasks import ALL_TASKS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -23,6 +23,17 @@ ENCODER_FOLDER = "encoder"
 HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _LARGEST_JSON = 16 * 2**20
 
+FASTER_RCNN: Final = "faster-rcnn"
+"""torchvision's detector, which does not come from the hub."""
+
+Method = Literal["groundedbert", "objects", "vilbert", "vgbert"]
+METHOD_TITLES: dict[Method, str] = {
+    "groundedbert": "GroundedBERT",
+    "objects": "ObjectGroundedBERT",
+    "vilbert": "ViLBERT",
+    "vgbert": "VG-BERT",
+}
+Alignment = Literal["whole", "best", "transport"]
 Scores = dict[str, dict[str, float]]
 """Data set name → metric → value."""
 
@@ -48,14 +59,45 @@ class HubModel(Record):
         return name
 
 
+class CrossModalConfig(Record):
+    text_width: PositiveInt = 128
+    photo_width: PositiveInt = 128
+    """Co-attention has this width too."""
+    heads: PositiveInt = 4
+    blocks: Annotated[int, Field(ge=1, le=24)] = 2
+    expansion: PositiveInt = 2
+    """A feed-forward layer is this many times as wide as its stream."""
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.text_width % self.heads or self.photo_width % self.heads:
+            raise ValueError("both widths must be multiples of the number of heads")
+        return self
+
+
 class GroundingConfig(Record):
+    method: Method = "groundedbert"
     dim: PositiveInt = 64
     hidden_sizes: tuple[PositiveInt, ...] = (512,)
     layers: PositiveInt = 4
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.3
     image_size: PositiveInt
     """The width of the image encoder's features."""
-    image_encoder: HubModel | None = None
+    image_encoder: HubModel | Literal["faster-rcnn"] | None = None
+    """None if it came from a folder or a file."""
+    alignment: Alignment = "whole"
+    """What a word is scored against: the whole photo, its best region, or those that optimal transport gives it."""
+    grid: Annotated[int, Field(ge=0, le=16)] = 0
+    """A vision Transformer's patches are pooled into this many regions a side."""
+    boxes: Annotated[int, Field(ge=0, le=100)] = 0
+    """The most that a detector gives."""
+    cross_modal: CrossModalConfig | None = None
+    plain_encoder: HubModel | None = None
+    """What the encoder was before grounding trained it."""
+
+    @property
+    def image_encoder_name(self) -> str | None:
+        return self.image_encoder.id if isinstance(self.image_encoder, HubModel) else self.image_encoder
 
 
 class Stage(Record):
@@ -90,6 +132,16 @@ class CheckpointConfig(Record):
             raise ValueError(f"labels must be {list(expected)}, in any order")
         return self
 
+    @property
+    def scores_words(self) -> bool:
+        """Against a photo. The module needs the encoder that it was grounded on, which fine-tuning as a whole loses."""
+        return bool(self.grounding and self.grounding.method != "vilbert" and (self.adapter or not self.task))
+
+    @property
+    def scores_photos(self) -> bool:
+        """With an image encoder that can be fetched."""
+        return bool(self.scores_words and self.grounding and self.grounding.image_encoder)
+
     def require_task(self) -> Task:
         if self.task is None:
             raise NoClassifierError
@@ -118,7 +170,8 @@ class CheckpointConfig(Record):
             raise CheckpointError(f"{CONFIG_FILE} is not valid: {faults(error)}.") from error
 
     def write(self, folder: Path) -> None:
-        (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        content = self.replace(format_version=FORMAT_VERSION).model_dump_json(indent=2)
+        (folder / CONFIG_FILE).write_text(content + "\n", encoding="utf-8")
 
 
 def faults(error: ValidationError) -> str:

@@ -2,7 +2,9 @@
 
 
 class GroundedBERTError(Exception):
-    pass
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can come back from another process, whatever its constructor takes."""
+        return Exception.__new__, (type(self), *self.args), self.__dict__
 
 
 class CheckpointError(GroundedBERTError):

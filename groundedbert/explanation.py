@@ -1,15 +1,14 @@
 """Why a model gave a verdict: which words mattered, and how much came from grounding."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from groundedbert.predictor import Judge, Prediction, Predictor
+from groundedbert.text.words import WORD
 
-_WORD = re.compile(r"\w+(?:['’]\w+)*")
 # Deleting a word would add an error of its own. A blank keeps its place.
 _BLANK = "_"
 # Longer inputs are occluded a few words at a time, so that an explanation never costs more than this.
@@ -66,7 +65,7 @@ def explain(predictor: Predictor, judge: Judge, texts: Sequence[str], verdict: P
 
 def _spans(texts: Sequence[str], most: int) -> list[tuple[int, int, int]]:
     """(text, start, end) for each word, or for runs of words so that there are about `most`."""
-    found = [[match.span() for match in _WORD.finditer(text)] for text in texts]
+    found = [[match.span() for match in WORD.finditer(text)] for text in texts]
     size = max(1, math.ceil(sum(map(len, found)) / most))
     return [
         (place, words[first][0], words[first : first + size][-1][1])

@@ -20,7 +20,8 @@ def answer_directly(get_response: Handler) -> Handler:
     """Probes and the routes that run a model have no use for the static files, sessions and logins further down."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path_info in settings.PROBE_PATHS:  # By any host name: a balancer knows replicas by address.
+        # By any host name: a balancer knows replicas by address.
+        if request.path_info.removesuffix("/") in settings.PROBE_PATHS:
             return resolve(request.path_info).func(request)
         if not request.path_info.startswith(settings.MODEL_PREFIXES):
             return get_response(request)
@@ -42,6 +43,8 @@ def limit_body(get_response: Handler) -> Handler:
                 limit = settings.MAX_UPLOAD_BYTES
             elif request.path_info == reverse("files") and has_key(request):
                 limit = settings.MAX_FILE_BYTES
+            elif request.path_info == reverse("grounding") and has_key(request):
+                limit = settings.MAX_PHOTO_BYTES
             if length > limit:
                 return too_large(request, limit)
         return get_response(request)

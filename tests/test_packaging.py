@@ -54,3 +54,15 @@ def test_a_wrong_setting_is_named_in_one_line(tmp_path, name, value):
 def test_a_command_whose_extra_is_missing_names_it(tmp_path):
     script = "import sys; sys.modules['accelerate'] = None; from demo_site.cli import main; main()"
     assert "needs the train extra" in run("-c", script, "finetune", folder=tmp_path).stderr
+
+
+def test_serving_imports_no_training_code(tmp_path):
+    script = """
+import sys, demo_site.asgi, demo_site.urls, inference.worker, inference.jobs
+assert "torch" not in sys.modules
+import groundedbert.matcher, groundedbert.vision.detectors, groundedbert.engines.export, groundedbert.intake.check
+print(*{name.split(".")[1] for name in sys.modules if name.startswith("groundedbert.")})
+"""
+    result = run("-c", script, folder=tmp_path)
+    assert "vision" in result.stdout.split(), result.stderr
+    assert not {"training", "experiments", "probes"} & set(result.stdout.split())

@@ -12,8 +12,12 @@ from transformers import (
     BertTokenizer,
     BitImageProcessor,
     DebertaV2Tokenizer,
+    DetrConfig,
+    DetrForObjectDetection,
+    DetrImageProcessor,
     Dinov2Config,
     Dinov2Model,
+    ResNetConfig,
     RobertaTokenizer,
 )
 
@@ -30,6 +34,7 @@ _CHARACTERS = list(string.ascii_lowercase + string.digits + string.punctuation)
 
 COLOURS = {"dog": "red", "car": "blue", "book": "green", "soup": "yellow", "park": "black", "train": "white"}
 
+_DETR_LAYERS = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
 _DEBERTA = {"model_type": "deberta-v2", "relative_attention": True, "type_vocab_size": 0, "pooler_hidden_size": 32}
 ARCHITECTURES = {
     "bert": {"model_type": "bert"},
@@ -104,3 +109,11 @@ def save_photos_and_encoder(folder):
     torch.manual_seed(0)
     vision = Dinov2Model(Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, patch_size=56))
     return save(folder / "vision", vision, BitImageProcessor())
+
+
+def save_detr(folder):
+    backbone = ResNetConfig(embedding_size=8, hidden_sizes=[8, 8, 8, 16], depths=[1, 1, 1, 1], out_features=["stage4"])
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in _DETR_LAYERS.items()}
+    torch.manual_seed(0)
+    config = DetrConfig(backbone_config=backbone, d_model=16, num_queries=20, num_labels=3, init_std=0.5, **sizes)
+    return save(folder, DetrForObjectDetection(config), DetrImageProcessor())

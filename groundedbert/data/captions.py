@@ -15,11 +15,11 @@ class Photo:
     captions: tuple[str, ...]
 
 
-def read_photos(root: Path, split: str) -> list[Photo]:
+def read_photos(root: Path, split: str, most_captions: int | None = None) -> list[Photo]:
     """One split: train, dev or test of Flickr8k, or train or val (with or without the year) of COCO."""
-    if captions := _find(root, "Flickr8k.token.txt"):
+    if captions := find_file(root, "Flickr8k.token.txt"):
         photos = _read_flickr(root, captions, split)
-    elif annotations := _find(root, f"captions_{split}*.json"):
+    elif annotations := find_file(root, f"captions_{split}*.json"):
         photos = _read_coco(root, annotations)
     else:
         raise DataError(f"{root} has neither Flickr8k.token.txt nor COCO's annotations/captions_{split}*.json.")
@@ -27,10 +27,10 @@ def read_photos(root: Path, split: str) -> list[Photo]:
         raise DataError(f"{len(missing)} photos of the {split} split are missing, such as {missing[0]}.")
     if not photos:
         raise DataError(f"The {split} split of {root} has no captioned photos.")
-    return photos
+    return [Photo(photo.path, photo.captions[:most_captions]) for photo in photos]
 
 
-def _find(root: Path, pattern: str) -> Path | None:
+def find_file(root: Path, pattern: str) -> Path | None:
     matches = sorted([*root.glob(pattern), *root.glob(f"*/{pattern}")])
     if len({match.name for match in matches}) > 1:
         raise DataError(f"{root} has both {matches[0].name} and {matches[-1].name}. Name the split with its year.")
@@ -38,7 +38,7 @@ def _find(root: Path, pattern: str) -> Path | None:
 
 
 def _read_flickr(root: Path, caption_file: Path, split: str) -> list[Photo]:
-    listing = _find(root, f"Flickr_8k.{split}Images.txt")
+    listing = find_file(root, f"Flickr_8k.{split}Images.txt")
     if listing is None:
         raise DataError(f"{root} has no Flickr_8k.{split}Images.txt. Flickr8k's splits are train, dev and test.")
     captions = defaultdict(list)
@@ -52,13 +52,13 @@ def _read_flickr(root: Path, caption_file: Path, split: str) -> list[Photo]:
     if uncaptioned := [name for name in names if name not in captions]:
         raise DataError(f"{listing.name} lists {uncaptioned[0]}, which has no caption in {caption_file.name}.")
     # The photos' folder goes by several names.
-    sample = _find(root, names[0]) if names else None
+    sample = find_file(root, names[0]) if names else None
     return [Photo((sample.parent if sample else root) / name, tuple(captions[name])) for name in names]
 
 
 def _read_coco(root: Path, annotations: Path) -> list[Photo]:
     split = annotations.stem.removeprefix("captions_")
-    folder = _find(root, split) or root / split
+    folder = find_file(root, split) or root / split
     try:
         content = json.loads(DataFile.at(annotations).read_text())
         captions = defaultdict(list)

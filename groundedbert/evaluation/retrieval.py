@@ -1,47 +1,52 @@
 """Text-to-image retrieval, which measures how well a module is grounded."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import torch
+from accelerate import Accelerator
 
-from groundedbert import hub
-from groundedbert.data.captions import read_photos
-from groundedbert.errors import CheckpointError
-from groundedbert.modeling.grounding import Grounding
-from groundedbert.modeling.images import ImageEncoder
+from groundedbert.data.captions import Photo
 from groundedbert.modeling.model import GroundedBERT
-from groundedbert.training.features import Features, cache_features
+from groundedbert.training.ground.pairs import Pairs
 from groundedbert.training.loop import start_accelerator
+from groundedbert.vision.loading import photo_encoder_of
 
-_CAPTIONS_AT_ONCE = 512
+_MOST_CAPTIONS = 512
+_COMPARISONS_AT_ONCE = 2_000_000
+"""Captions × regions."""
 
 
-def evaluate_retrieval(checkpoint: Path, root: Path, split: str, image_encoder: str | None) -> dict[str, float]:
-    photos, model = read_photos(root, split), GroundedBERT.from_pretrained(checkpoint)
-    grounding = model.require_grounding()
-    if image_encoder:
-        folder = hub.locate(image_encoder)[1]
-    elif grounding.config.image_encoder:
-        folder = hub.fetch(grounding.config.image_encoder)
-    else:
-        raise CheckpointError(f"{checkpoint.name} was grounded with an image encoder in a folder. Name that folder.")
-    features = cache_features(start_accelerator(), model, ImageEncoder(folder), photos)
-    return recall(grounding, features, range(len(photos)))
+def load_pairs(
+    model: GroundedBERT, photos: Sequence[Photo], image_encoder: str | None
+) -> tuple[Pairs, tuple[str, ...]]:
+    """With the names of the detector's classes."""
+    accelerator, encoder = start_accelerator(), photo_encoder_of(model.require_grounding().config, image_encoder)
+    return Pairs.of(accelerator, model, encoder, photos).with_cache(accelerator), encoder.class_names
+
+
+def evaluate_retrieval(checkpoint: Path, photos: Sequence[Photo], image_encoder: str | None) -> dict[str, float]:
+    pairs, _ = load_pairs(GroundedBERT.from_pretrained(checkpoint), photos, image_encoder)
+    return recall(start_accelerator(), pairs, range(len(photos)))
 
 
 @torch.no_grad()
-def recall(grounding: Grounding, features: Features, photos: Sequence[int]) -> dict[str, float]:
-    """The percentage of captions whose own photo, among `photos`, is in the top 1, 5 and 10 by token-level score."""
-    device = next(grounding.eval().parameters()).device
-    candidates = np.sort(photos)
-    images = features.photos(candidates, device)
-    captions = np.flatnonzero(np.isin(features.photo_of, candidates))
+def recall(accelerator: Accelerator, pairs: Pairs, photos: Sequence[int]) -> dict[str, float]:
+    """The percentage of captions whose own photo is in the top 1, 5 and 10 of `photos`. A tie counts against it."""
+    grounding, candidates = pairs.model.eval().require_grounding(), np.sort(photos)
+    embedded, captions = pairs.embed_photos(candidates), pairs.captions_of(candidates)
+    at_once = min(_MOST_CAPTIONS, _COMPARISONS_AT_ONCE // embedded.present.numel() + 1)
     ranks = []
-    for chunk in np.array_split(captions, len(captions) // _CAPTIONS_AT_ONCE + 1):
-        scores = grounding.match(*features.captions(chunk.tolist(), device), images)[1].cpu().numpy()
-        own = scores[np.arange(len(chunk)), np.searchsorted(candidates, features.photo_of[chunk])]
-        ranks.append((scores >= own[:, None]).sum(axis=1))
+    for chunk in np.array_split(captions, -(-len(captions) // at_once)):
+        with accelerator.autocast():
+            states = pairs.states(chunk)
+        # Cosines in bfloat16 would tie. ViLBERT's many pairs need its speed.
+        with accelerator.autocast() if grounding.config.method == "vilbert" else nullcontext():
+            scores = grounding.scores(pairs.embed_captions(chunk, states), embedded).cpu().numpy()
+        own = scores[np.arange(len(chunk)), np.searchsorted(candidates, pairs.photo_of[chunk])]
+        ranks.append((~(scores < own[:, None])).sum(axis=1))
     rank = np.concatenate(ranks)
-    return {f"R@{k}": round(100 * float((rank <= k).mean()), 1) for k in (1, 5, 10)} | {"photos": len(candidates)}
+    recalls = {f"R@{k}": round(100 * float((rank <= k).mean()), 1) for k in (1, 5, 10)}
+    return recalls | {"photos": len(candidates), "captions": len(captions)}

@@ -4,14 +4,15 @@ import json
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
-from groundedbert.config import Record, faults, read_json_object
+from groundedbert.config import Alignment, Method, Record, faults, read_json_object
 from groundedbert.data.files import DataFile
 from groundedbert.errors import DataError
 from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.training.ground.settings import PretrainingTask
 
 Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 
@@ -21,6 +22,24 @@ class Variant(Record):
     dim: PositiveInt | None = None
     """None for the plain encoder."""
     control: bool = False
+    method: Method | None = None
+    image_encoder: str | None = None
+    alignment: Alignment | None = None
+    tasks: Annotated[tuple[PretrainingTask, ...], Field(min_length=1)] | None = None
+    start_from: Name | None = None
+    """The variant that this one fine-tunes for retrieval."""
+    scored_captions: PositiveInt | None = None
+    """Retrieval is scored on only this many of each photo's."""
+
+    @property
+    def grounding(self) -> dict[str, Any]:
+        """What it tells `ground`, beside `dim`."""
+        options = {"method", "image_encoder", "alignment", "tasks", "start_from"}
+        return self.model_dump(mode="json", include=options, exclude_none=True)
+
+    @property
+    def uses_detector(self) -> bool:
+        return self.method in ("objects", "vilbert")
 
 
 class Run(Record):
@@ -55,10 +74,23 @@ class Cell:
         return f"{self.run.task}-{self.variant}-{self.seed}"
 
 
+@dataclass(frozen=True)
+class Measurement:
+    """Of a variant's module, on photos."""
+
+    kind: Literal["retrieval", "coco", "boxes"]
+    variant: str
+    name: str
+    settings: dict[str, Any]
+
+
 class Grid(Record):
     encoder: str
     image_encoder: str = "facebook/dinov2-small"
+    detector: str = "facebook/detr-resnet-50"
     photos: str
+    coco: str | None = None
+    """A folder in COCO's layout, whose val split tests the modules on photos of another kind."""
     variants: dict[Name, Variant]
     runs: tuple[Run, ...]
 
@@ -69,6 +101,11 @@ class Grid(Record):
                 raise ValueError(f"the task {run.task} is not one of {', '.join(ALL_TASKS)}")
             if unknown := set(run.variants) - self.variants.keys():
                 raise ValueError(f"the variant {unknown.pop()} is not declared")
+        for name, variant in self.variants.items():
+            if variant.grounding and not variant.dim:
+                raise ValueError(f"the variant {name} needs a dim")
+            if variant.start_from and variant.start_from not in list(self.variants)[: list(self.variants).index(name)]:
+                raise ValueError(f"the variant {variant.start_from} is not declared before {name}")
         names = [cell.name for cell in self.cells]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the cell {repeated[0]} is declared twice")
@@ -79,16 +116,32 @@ class Grid(Record):
         return [Cell(run, variant, seed) for run in self.runs for seed in run.seeds for variant in run.variants]
 
     @property
-    def dims(self) -> list[int]:
-        return sorted({dim for cell in self.cells if (dim := self.variants[cell.variant].dim)})
+    def measurements(self) -> list[Measurement]:
+        found: dict[str, Measurement] = {}
+        for key, variant in sorted(self.variants.items(), key=lambda item: item[1].control):
+            for kind in ("retrieval", "coco", "boxes") if variant.dim else ():
+                if kind == "retrieval" or (self.coco and (kind == "coco" or variant.uses_detector)):
+                    name, settings = f"{kind}-{self.module_name(key)}", self.module_settings(key)
+                    settings |= {"coco": self.coco} if kind != "retrieval" else {}
+                    settings |= {"captions": variant.scored_captions} if variant.scored_captions else {}
+                    found.setdefault(name, Measurement(kind, key, name, settings))
+        return list(found.values())
 
-    def module_settings(self, dim: int) -> dict[str, object]:
-        return self.model_dump(include={"encoder", "image_encoder", "photos"}) | {"dim": dim}
+    def module_name(self, key: str) -> str:
+        """Variants that differ only in being a control share a module."""
+        return key if self.variants[key].grounding else str(self.variants[key].dim)
+
+    def module_settings(self, key: str) -> dict[str, Any]:
+        variant = self.variants[key]
+        image_encoder = self.detector if variant.uses_detector else self.image_encoder
+        settings = {"encoder": self.encoder, "image_encoder": image_encoder, "photos": self.photos, "dim": variant.dim}
+        start = {"start_from": self.module_settings(variant.start_from)} if variant.start_from else {}
+        return settings | variant.grounding | start
 
     def settings(self, cell: Cell) -> dict[str, object]:
         """All that a cell's result depends on. A result with other settings does not count."""
         variant = self.variants[cell.variant]
-        start = self.module_settings(variant.dim) if variant.dim else {"encoder": self.encoder}
+        start = self.module_settings(cell.variant) if variant.dim else {"encoder": self.encoder}
         run = cell.run.model_dump(exclude={"variants", "seeds", "note"}, exclude_none=True)
         return start | run | {"control": variant.control, "seed": cell.seed}
 
@@ -118,7 +171,3 @@ class Results:
         partial = self.folder / f"{name}.partial"
         partial.write_text(json.dumps({"scores": scores, "settings": settings}, indent=2) + "\n", encoding="utf-8")
         partial.replace(partial.with_suffix(".json"))
-
-
-def retrieval_name(dim: int) -> str:
-    return f"retrieval-{dim}"

@@ -1,13 +1,15 @@
 """A grid's finished cells, as Markdown tables."""
 
+import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scipy.stats import ttest_ind
 
-from groundedbert.experiments.grid import Grid, Results, Variant, retrieval_name
+from groundedbert.experiments.grid import Grid, Results, Variant
+from groundedbert.markdown import table
 from groundedbert.thesis_tasks import ALL_TASKS
 
 _TITLES = {"cola": "CoLA", "mnli": "MNLI", "mcc": "MCC", "f1": "F1", "pearson": "Pearson"}
@@ -59,15 +61,8 @@ def tables(grid: Grid, results: Results) -> str:
             data = f"{outcome.examples:,}" + (f"; {outcome.note}" if outcome.note else "")
             heading = (title(name), data) if outcome is of_task[0] else ("", "")
             rows.append((heading[0], outcome.variant.title, outcome, _gain(outcome, plain), heading[1]))
-    recalls = [
-        (dim, *(f"{scores[f'R@{k}']:.1f}" for k in (1, 5, 10)))
-        for dim in grid.dims
-        if (scores := results.get(retrieval_name(dim), grid.module_settings(dim)))
-    ]
-    parts = [
-        _table(("Task", "Variant", "Score × 100", "Against plain", "Examples scored"), rows),
-        _table(("d, one run each", "R@1", "R@5", "R@10"), recalls),
-    ]
+    parts = [table(("Task", "Variant", "Score × 100", "Against plain", "Examples scored"), rows)]
+    parts += _photo_tables(grid, results)
     if waiting := [cell.name for cell in grid.cells if not results.get(cell.name, grid.settings(cell))]:
         parts.append(f"Not run: {', '.join(waiting)}.")
     return "\n\n".join(filter(None, parts))
@@ -84,6 +79,30 @@ def _gain(outcome: Outcome, plain: Outcome | None) -> str:
     return f"{gain} ({low:+.1f} to {high:+.1f})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
-    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines]) if lines else ""
+def _photo_tables(grid: Grid, results: Results) -> Iterator[str]:
+    found: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for each in grid.measurements:
+        if scores := results.get(each.name, each.settings):
+            found[grid.variants[each.variant].title][each.kind] = scores
+    sets = {"retrieval": "Test photos"} | ({"coco": "COCO val"} if grid.coco else {})
+    yield table(
+        ("Retrieval, one run each", *(f"{name}: R@1 / 5 / 10" for name in sets.values())),
+        ((title, *(_recalls(kinds.get(kind)) for kind in sets)) for title, kinds in found.items()),
+    )
+    boxes = {title: kinds["boxes"] for title, kinds in found.items() if "boxes" in kinds}
+    columns = ("attention", "other words", "most confident box", "chance")
+    yield table(
+        ("On the named object's box, %", *map(str.capitalize, columns), "Attention ÷ chance"),
+        (
+            (
+                title,
+                *(scores[column] for column in columns),
+                f"{scores['attention'] / (scores['chance'] or math.nan):.1f}",
+            )
+            for title, scores in boxes.items()
+        ),
+    )
+
+
+def _recalls(scores: dict[str, float] | None) -> str:
+    return " / ".join(f"{scores[f'R@{k}']:.1f}" for k in (1, 5, 10)) if scores else "not run"

@@ -1,23 +1,28 @@
 """Runs the cells that have no result yet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from groundedbert.config import Stage
 from groundedbert.data.captions import read_photos
+from groundedbert.data.objects import read_objects
 from groundedbert.evaluation.any_task import evaluate_model
+from groundedbert.evaluation.boxes import evaluate_boxes
 from groundedbert.evaluation.retrieval import evaluate_retrieval
-from groundedbert.experiments.grid import Cell, Grid, Results, retrieval_name
+from groundedbert.experiments.grid import Cell, Grid, Measurement, Results
 from groundedbert.experiments.splits import read_splits
 from groundedbert.modeling.model import GroundedBERT
 from groundedbert.thesis_tasks import ALL_TASKS
 from groundedbert.training.finetune import TrainingData, finetune
-from groundedbert.training.ground import GroundSettings, ground
+from groundedbert.training.ground.run import ground
+from groundedbert.training.ground.settings import settings_for
 from groundedbert.training.loop import Schedule, fingerprint
 from groundedbert.training.start import FinetuneSettings
 
@@ -31,13 +36,15 @@ class Runner:
     """Where the checkpoints and the progress of unfinished cells are kept."""
     stage: Stage
 
-    def run(self) -> Iterator[tuple[str, dict[str, float]]]:
+    def run(self, only: Sequence[str] = ()) -> Iterator[tuple[str, dict[str, float]]]:
         """Gives each cell's name and scores as it finishes. Those that another process is working on are left to it."""
         grid = self.grid
         jobs = [(cell.name, grid.settings(cell), partial(self._fine_tune, cell)) for cell in grid.cells]
-        jobs += [(retrieval_name(dim), grid.module_settings(dim), partial(self._retrieve, dim)) for dim in grid.dims]
+        jobs += [(each.name, each.settings, partial(self._measure, each)) for each in grid.measurements]
         self.work.mkdir(parents=True, exist_ok=True)
         for name, settings, measure in jobs:
+            if only and not any(fnmatch(name, pattern) for pattern in only):
+                continue
             with suppress(Timeout), FileLock(self.work / f"{name}.lock", blocking=False):
                 if self.results.get(name, settings) is None:
                     scores = measure()
@@ -49,7 +56,7 @@ class Runner:
         train, dev = read_splits(run, self.data)
         settings = FinetuneSettings(
             Schedule(run.epochs, run.batch_size, run.learning_rate, seed=cell.seed, dropout=run.dropout),
-            grounding=str(self._module(variant.dim)) if variant.dim else None,
+            grounding=str(self._module(cell.variant)) if variant.dim else None,
             encoder=None if variant.dim else self.grid.encoder,
             rank=run.rank,
             top_layers=run.top_layers,
@@ -60,16 +67,26 @@ class Runner:
         folder = self._checkpoint(cell.name, self.grid.settings(cell), train_into)
         return evaluate_model(GroundedBERT.from_pretrained(folder).freeze(), dev)
 
-    def _retrieve(self, dim: int) -> dict[str, float]:
-        return evaluate_retrieval(self._module(dim), self.data / self.grid.photos, "test", self.grid.image_encoder)
+    def _measure(self, measurement: Measurement) -> dict[str, float]:
+        kind, settings, module = measurement.kind, measurement.settings, self._module(measurement.variant)
+        folder, split = (settings["photos"], "test") if kind == "retrieval" else (settings["coco"], "val")
+        if kind == "boxes":
+            photos, objects = read_photos(self.data / folder, split), read_objects(self.data / folder, split)
+            return evaluate_boxes(module, photos, objects, settings["image_encoder"])
+        photos = read_photos(self.data / folder, split, settings.get("captions"))
+        return evaluate_retrieval(module, photos, settings["image_encoder"])
 
-    def _module(self, dim: int) -> Path:
+    def _module(self, key: str) -> Path:
+        name, variant = f"module-{self.grid.module_name(key)}", self.grid.variants[key]
+
         def train_into(folder: Path) -> None:
-            settings = GroundSettings(self.grid.encoder, self.grid.image_encoder, dim)
-            ground(read_photos(self.data / self.grid.photos, "train"), settings, folder, self.stage)
+            given: dict[str, Any] = {"method": "groundedbert"} | self.grid.module_settings(key)
+            given["start_from"] = variant.start_from and str(self._module(variant.start_from))
+            photos = read_photos(self.data / given.pop("photos"), "train")
+            ground(photos, settings_for(**given), folder, self.stage)
 
-        with FileLock(self.work / f"module-{dim}.lock"):
-            return self._checkpoint(f"module-{dim}", self.grid.module_settings(dim), train_into)
+        with FileLock(self.work / f"{name}.lock"):
+            return self._checkpoint(name, self.grid.module_settings(key), train_into)
 
     def _checkpoint(self, name: str, settings: object, train_into: Callable[[Path], object]) -> Path:
         folder = self.work / f"{name}-{fingerprint(settings)}"

@@ -1,6 +1,7 @@
 """The text-ground-image module, and the projection that brings photos into its space."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
@@ -8,6 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from groundedbert.config import GroundingConfig
+from groundedbert.errors import CheckpointError
+from groundedbert.modeling.alignment import word_scores
+from groundedbert.modeling.cross_modal import CrossModal
+from groundedbert.modeling.streams import Captions, Regions
 
 
 class UnitMLP(nn.Module):
@@ -27,8 +32,11 @@ class UnitMLP(nn.Module):
         """An encoder's few very large dimensions would otherwise drown the rest."""
         self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=0.05)
 
+    def standardize(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.spread
+
     def forward(self, features: Tensor) -> Tensor:
-        features = self.input_dropout((features - self.mean) / self.spread)
+        features = self.input_dropout(self.standardize(features))
         for layer in self.layers[:-1]:
             features = self.dropout(layer(features).relu())
         return functional.normalize(self.layers[-1](features), dim=-1)
@@ -40,6 +48,8 @@ class Grounding(nn.Module):
         self.config = config
         self.text = UnitMLP((config.layers * hidden_size, *config.hidden_sizes, config.dim), config.dropout)
         self.image = UnitMLP((config.image_size, config.dim), 0.0, input_dropout=config.dropout)
+        guided = config.method == "objects"
+        self.cross_modal = CrossModal(config.cross_modal, config.dim, guided) if config.cross_modal else None
 
     def forget(self) -> None:
         """Back to random weights. The standardisation stays, so that inputs reach them at the same scale."""
@@ -54,14 +64,21 @@ class Grounding(nn.Module):
     def forward(self, states: list[Tensor]) -> Tensor:
         return self.text(self.join(states))
 
-    def match(self, tokens: Tensor, lengths: Tensor, images: Tensor) -> tuple[Tensor, Tensor]:
-        """Scores [captions, photos] at the sentence level ([CLS]) and the token level (the mean over its words).
+    def embed_photos(self, regions: Regions) -> Regions:
+        """With their features in the module's space."""
+        return replace(regions, features=self.image(regions.features))
 
-        `tokens` holds the joined states of all captions end to end, and `lengths` counts each caption's tokens.
-        """
-        scores = (self.text(tokens) @ self.image(images).T).float()
-        first = lengths.cumsum(0) - lengths
-        owner = torch.repeat_interleave(lengths)
-        totals = scores.new_zeros(len(lengths), len(images)).index_add(0, owner, scores)
-        words = totals - scores[first] - scores[first + lengths - 1]
-        return scores[first], words / (lengths[:, None] - 2).clamp(min=1)
+    def word_scores(self, captions: Captions, photos: Regions) -> Tensor:
+        """[words, photos], for embedded captions and photos."""
+        return word_scores(self.config.alignment, captions.words(), photos)
+
+    def scores(self, captions: Captions, photos: Regions) -> Tensor:
+        """[captions, photos]: the mean over a caption's words. ViLBERT has only its cross-modal score."""
+        if self.config.method == "vilbert":
+            return self.require_cross_modal().score_every_pair(captions, photos)
+        return captions.words().mean(self.word_scores(captions, photos))
+
+    def require_cross_modal(self) -> CrossModal:
+        if self.cross_modal is None:
+            raise CheckpointError("This checkpoint has no cross-modal attention. The objects and vilbert methods do.")
+        return self.cross_modal

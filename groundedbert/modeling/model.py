@@ -1,5 +1,7 @@
 """GroundedBERT: the encoder is left alone, and a visual embedding is learned beside it."""
 
+from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -10,7 +12,7 @@ from torch.nn import functional
 from transformers.activations import ACT2FN
 
 from groundedbert.config import CheckpointConfig, find_checkpoint
-from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.engines.torch_engine import TorchEngine, as_tensors
 from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.encoder import Encoder
@@ -18,7 +20,7 @@ from groundedbert.modeling.grounding import Grounding
 from groundedbert.modeling.pretrained import Pretrained
 from groundedbert.predictor import Prediction, Predictor
 from groundedbert.tasks import Kind
-from groundedbert.text.tokenizer import Tokenizer
+from groundedbert.text.tokenizer import Tokenizer, Tokens
 
 
 class GroundedBERT(nn.Module):
@@ -65,6 +67,12 @@ class GroundedBERT(nn.Module):
         """Last layer ‖ visual embedding, for the real tokens of all inputs end to end: [tokens, hidden size + d]."""
         states = self.encoder(input_ids, attention_mask, token_type_ids, first_only=False)
         return self._ground(states[-1], states)
+
+    def caption_states(self, captions: Sequence[Tokens]) -> Tensor:
+        """The module's input for their tokens, end to end. The adapter is off, as it was in grounding."""
+        batch = as_tensors(self.tokenizer.pad(captions), self.pooler.weight.device)
+        with self.encoder.transformer.disable_adapter() if self.config.adapter else nullcontext():
+            return self.require_grounding().join(self.encoder(*batch, first_only=False))
 
     def _ground(self, textual: Tensor, states: list[Tensor]) -> Tensor:
         return torch.cat([textual, self.grounding(states)], dim=-1) if self.grounding else textual

@@ -1,8 +1,8 @@
-"""The frozen encoders' features for captioned photos, computed once and kept on disk."""
+"""The frozen encoders' features for photos and captions, computed once and kept on disk."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,82 +13,72 @@ from torch import Tensor
 from tqdm import tqdm
 
 from groundedbert.batching import group_by_length
-from groundedbert.data.captions import Photo
-from groundedbert.engines.torch_engine import as_tensors
-from groundedbert.modeling.images import ImageEncoder
+from groundedbert.data.photos import open_photo
 from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.streams import Regions
 from groundedbert.paths import home
+from groundedbert.text.tokenizer import Tokens
 from groundedbert.training.loop import fingerprint, ready_for_autocast
+from groundedbert.vision.encoder import PhotoEncoder
 
-_PHOTOS_AT_ONCE = 16
+_PHOTOS_AT_ONCE = 8
 _TOKENS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Features:
-    images: NDArray[np.float16]
-    """[photos, width]"""
-    tokens: NDArray[np.float16]
+class PhotoFeatures:
+    packed: NDArray[np.float16]
+    width: int
+    device: torch.device
+
+    def __getitem__(self, photos: Sequence[int] | NDArray[np.int64]) -> Regions:
+        return Regions.unpack(torch.from_numpy(self.packed[photos]).to(self.device).float(), self.width)
+
+
+@dataclass(frozen=True)
+class CaptionFeatures:
+    states: NDArray[np.float16]
     """The grounding module's input for every caption's tokens, end to end."""
     bounds: NDArray[np.int64]
     """Caption i has the tokens from bounds[i] up to bounds[i + 1]."""
-    photo_of: NDArray[np.int64]
 
-    def captions(self, indices: Sequence[int], device: torch.device) -> tuple[Tensor, Tensor]:
-        """These captions' tokens end to end, and each one's length."""
-        pieces = [self.tokens[self.bounds[index] : self.bounds[index + 1]] for index in indices]
-        lengths = torch.tensor([len(piece) for piece in pieces], device=device)
-        return torch.from_numpy(np.concatenate(pieces)).to(device).float(), lengths
-
-    def photos(self, indices: NDArray[np.int64], device: torch.device) -> Tensor:
-        return torch.from_numpy(self.images[indices]).to(device).float()
+    def __getitem__(self, caption: int) -> NDArray[np.float16]:
+        return self.states[self.bounds[caption] : self.bounds[caption + 1]]
 
 
 @torch.no_grad()
-def cache_features(
-    accelerator: Accelerator, model: GroundedBERT, image_encoder: ImageEncoder, photos: Sequence[Photo]
-) -> Features:
-    """Captions go through the unadapted encoder, which is the one that the module was grounded on."""
-    captions = [caption for photo in photos for caption in photo.captions]
-    tokens, bounds = _token_features(accelerator, model, captions)
-    photo_of = np.repeat(np.arange(len(photos)), [len(photo.captions) for photo in photos])
-    return Features(_image_features(accelerator, image_encoder, photos), tokens, bounds, photo_of)
-
-
-def _image_features(accelerator: Accelerator, encoder: ImageEncoder, photos: Sequence[Photo]) -> NDArray[np.float16]:
-    files = [(str(photo.path.resolve()), photo.path.stat().st_mtime_ns) for photo in photos]
-    groups = [range(len(photos))[start : start + _PHOTOS_AT_ONCE] for start in range(0, len(photos), _PHOTOS_AT_ONCE)]
+def cache_photos(accelerator: Accelerator, encoder: PhotoEncoder, paths: Sequence[Path]) -> PhotoFeatures:
+    files = [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
+    groups = [range(len(paths))[start : start + _PHOTOS_AT_ONCE] for start in range(0, len(paths), _PHOTOS_AT_ONCE)]
 
     def compute(group: Sequence[int]) -> tuple[Sequence[int], Tensor]:
+        photos = [open_photo(paths[index], str(paths[index])) for index in group]
         with accelerator.autocast():
-            return group, encoder([photos[index].path for index in group])
+            return group, encoder(photos).pack()
 
     encoder.to(accelerator.device)
-    return _cached("Photos", fingerprint(_identity(encoder), files), (len(photos), encoder.width), groups, compute)
+    shape = len(paths), encoder.regions, encoder.width + 4 + len(encoder.class_names)
+    key = fingerprint(_identity(encoder), shape, files)
+    with ready_for_autocast(accelerator, encoder):
+        return PhotoFeatures(_cached("Photos", key, shape, groups, compute), encoder.width, accelerator.device)
 
 
-def _token_features(
-    accelerator: Accelerator, model: GroundedBERT, captions: list[str]
-) -> tuple[NDArray[np.float16], NDArray[np.int64]]:
-    grounding = model.require_grounding()
-    inputs = [model.tokenizer.encode((caption,), truncate=True) for caption in captions]
+@torch.no_grad()
+def cache_captions(accelerator: Accelerator, model: GroundedBERT, inputs: Sequence[Tokens]) -> CaptionFeatures:
     lengths = [len(tokens) for tokens in inputs]
     bounds = np.cumsum([0, *lengths])
 
     def compute(group: Sequence[int]) -> tuple[Sequence[int], Tensor]:
-        batch = as_tensors(model.tokenizer.pad([inputs[index] for index in group]), accelerator.device)
         with accelerator.autocast():
-            joined = grounding.join(model.encoder(*batch, first_only=False))
-        return [row for index in group for row in range(bounds[index], bounds[index + 1])], joined
+            states = model.caption_states([inputs[index] for index in group])
+        return [row for index in group for row in range(bounds[index], bounds[index + 1])], states
 
     model.to(accelerator.device).eval()
-    shape = int(bounds[-1]), grounding.config.layers * model.encoder.config.hidden_size
+    shape = int(bounds[-1]), model.require_grounding().config.layers * model.encoder.config.hidden_size
     key = fingerprint(_identity(model.encoder), shape, [tokens.ids for tokens in inputs])
-    with ExitStack() as context:
-        if model.config.adapter:
-            context.enter_context(model.encoder.transformer.disable_adapter())
-        context.enter_context(ready_for_autocast(accelerator, model.encoder))
-        return _cached("Captions", key, shape, list(group_by_length(lengths, _TOKENS_AT_ONCE)), compute), bounds
+    groups = list(group_by_length(lengths, _TOKENS_AT_ONCE))
+    with ready_for_autocast(accelerator, model.encoder):
+        return CaptionFeatures(_cached("Captions", key, shape, groups, compute), bounds)
 
 
 def _identity(encoder: torch.nn.Module) -> list[list[float]]:
@@ -100,7 +90,7 @@ def _identity(encoder: torch.nn.Module) -> list[list[float]]:
 def _cached(
     title: str,
     key: str,
-    shape: tuple[int, int],
+    shape: tuple[int, ...],
     groups: Sequence[Sequence[int]],
     compute: Callable[[Sequence[int]], tuple[Sequence[int], Tensor]],
 ) -> NDArray[np.float16]:

@@ -5,7 +5,8 @@ import hashlib
 import os
 import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,18 +86,16 @@ def fit(
     loss_of: Callable[[Sequence[T]], Tensor],
     schedule: Schedule,
     state: Path,
+    paces: Mapping[str, float] | None = None,
 ) -> None:
     """Trains the weights that require a gradient. `batches` deals one epoch, with as many batches each time.
 
     All chance derives from the seed and the step, so a resumed run ends exactly as an unbroken one. Under
-    torchrun, the processes share out each batch, so `loss_of` must be a mean over its items.
+    torchrun, the processes share out each batch, so `loss_of` must be a mean over its items. `paces` multiplies
+    the learning rate of the weights whose names start with a key.
     """
     weights = {name: weight for name, weight in model.to(accelerator.device).named_parameters() if weight.requires_grad}
-    groups = [
-        {"params": [weight for weight in weights.values() if weight.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [weight for weight in weights.values() if weight.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, lr=schedule.learning_rate, fused=True)
+    optimizer = _optimizer(weights, schedule, paces or {})
     epoch, dealt = 0, batches(0, random.Random(f"{schedule.seed}/0"))
     per_epoch = len(dealt)
     total = per_epoch * schedule.epochs
@@ -131,6 +130,15 @@ def fit(
             if rank == 0 and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == total):
                 _save(state, weights=weights, optimizer=optimizer.state_dict(), scheduler=scheduler.state_dict())
     model.eval()
+
+
+def _optimizer(weights: Mapping[str, Tensor], schedule: Schedule, paces: Mapping[str, float]) -> torch.optim.AdamW:
+    groups = defaultdict(list)
+    for name, weight in weights.items():
+        pace = next((pace for start, pace in paces.items() if name.startswith(start)), 1.0)
+        groups[pace * schedule.learning_rate, schedule.weight_decay * (weight.ndim > 1)].append(weight)
+    settings = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+    return torch.optim.AdamW(settings, fused=True)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from groundedbert.errors import InputError
 from inference.api import schemas
 from inference.api.errors import ApiError
-from inference.api.parsing import check_length, declared_length, media_type, read_object
+from inference.api.parsing import check_upload, media_type, read_object
 from inference.models import Checkpoint, Job
 from inference.uploads import UploadForm
 
@@ -45,9 +45,7 @@ class Upload(StaffView):
     @extend_schema(**schemas.UPLOAD)
     def post(self, request: Request) -> Response:
         if media_type(request) == "multipart/form-data":
-            if not declared_length(request.META):
-                raise ApiError(411, "length_required", "An upload needs a Content-Length header.")
-            check_length(request, settings.MAX_UPLOAD_BYTES)
+            check_upload(request, settings.MAX_UPLOAD_BYTES)
             form = ApiUploadForm(request.POST, request.FILES)
         else:
             form = ApiUploadForm(read_object(request))

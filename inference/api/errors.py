@@ -24,7 +24,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
 def describe(error: InputError | EngineError) -> dict[str, Any]:
     place = {key: value for key in ("field", "index") if (value := getattr(error, key, None)) is not None}
-    message = str(error) if error.index is None else f"inputs[{error.index}]: {error}"
+    batch = "images" if place.get("field") == "images" else "inputs"
+    message = str(error) if error.index is None else f"{batch}[{error.index}]: {error}"
     return {"error": message, "code": error.code, **place}
 
 

@@ -40,6 +40,12 @@ def check_length(request: Request, limit: int) -> None:
         raise ApiError(413, "body_too_large", too_large_message(limit))
 
 
+def check_upload(request: Request, limit: int) -> None:
+    if not declared_length(request.META):
+        raise ApiError(411, "length_required", "An upload needs a Content-Length header.")
+    check_length(request, limit)
+
+
 def read_object(request: Request) -> dict[str, Any]:
     if media_type(request) != "application/json":
         raise ApiError(415, "unsupported_media_type", "Send JSON, with the header Content-Type: application/json.")

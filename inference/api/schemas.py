@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
 
 from groundedbert import zero_shot
@@ -35,7 +36,7 @@ _ERRORS = {
     404: "There is no such thing.",
     411: "An upload needs a Content-Length.",
     413: "The body is too large.",
-    415: "The body is not JSON.",
+    415: "The body is not of the type that this route takes.",
     429: "This client has sent too many requests. Retry-After says when to try again.",
     500: "The model failed on this input.",
     503: "The server is overloaded, or not ready. Retry-After says when to try again.",
@@ -131,8 +132,35 @@ ZERO_SHOT = _runs_a_model(
     {"inputs": "The striker scored twice.", "parameters": {"candidate_labels": ["sports", "cooking"]}},
 ) | {"parameters": [_MODEL]}
 
+_BOX = _object(dict.fromkeys(("left", "top", "right", "bottom", "confidence"), NUMBER) | {"label": STRING})
+_WORD = _object({"text": STRING, "score": NUMBER}, attention=_array(NUMBER))
+_PHOTOS = _array(STRING | {"format": "binary"}, 1, settings.MAX_PHOTOS)
+_GROUNDING: Schema = {"tags": ["Grounding"], "auth": [{"apiKey": []}, {}]}
+GROUND: Schema = _GROUNDING | {
+    "operation_id": "ground",
+    "summary": "How well does this caption, and each of its words, fit each photo?",
+    "request": {
+        "multipart/form-data": _object(
+            {"caption": TEXT, "images": _PHOTOS}, model=STRING | {"description": _ANOTHER_MODEL}
+        )
+    },
+    "responses": _responses(
+        _object(
+            {"images": _array(_object({"score": NUMBER, "tokens": _array(_WORD)}, boxes=_array(_BOX))), "model": STRING}
+        ),
+        (400, 401, 411, 413, 415, 429, 503),
+    ),
+}
+GROUND_STATE: Schema = _GROUNDING | {
+    "operation_id": "ground_state",
+    "summary": "Start loading the image encoder, and see how far that is",
+    "parameters": [_MODEL],
+    "responses": _responses(_object({"model": STRING, "state": STRING, "message": STRING}), (400, 401, 503)),
+}
+
 _TASK = STRING | {"enum": list(TASKS)}
 _CHECKPOINT = {"name": STRING, "task": _TASK, "default": BOOLEAN, "grounded": BOOLEAN, "labels": _array(STRING)}
+_CHECKPOINT |= {"scores_photos": BOOLEAN}
 MODELS: Schema = {
     "operation_id": "list_models",
     "tags": ["Models"],

@@ -9,6 +9,7 @@ from groundedbert.tasks import MNLI, TASKS
 from inference.api import checkpoints, schemas, views
 from inference.api.hugging_face import TextClassification, ZeroShot
 from inference.api.tei import TeiPredict
+from inference.photos.api import Ground
 
 
 def _route(path: str, view: type[APIView]) -> URLPattern:
@@ -29,6 +30,7 @@ urlpatterns = [
     *(_route(f"tei/{name}/predict", TeiPredict.for_task(task, **schemas.tei(task))) for name, task in TASKS.items()),
     _route("hf/zero-shot", ZeroShot.for_task(MNLI, **schemas.ZERO_SHOT)),
     _route("(?:api/v1/predict/[^/]+|hf/[^/]+|tei/[^/]+/predict)", views.UnknownTask),
+    _route("api/v1/ground", Ground),
     _route("api/v1/models", views.Models),
     _route("api/v1/checkpoints", checkpoints.Upload),
     _route(r"api/v1/jobs/(?P<job_id>\d+)", checkpoints.JobStatus),

@@ -55,6 +55,7 @@ class Models(APIView):
                 "task": model.predictor.task.name,
                 "default": model in lineup.defaults.values(),
                 "grounded": model.predictor.config.grounding is not None,
+                "scores_photos": model.predictor.config.scores_photos,
                 "labels": model.predictor.task.label_names,
                 "max_tokens": model.predictor.tokenizer.max_length,
                 "scores": model.predictor.config.scores,

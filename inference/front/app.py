@@ -17,7 +17,7 @@ from inference.front import journal
 from inference.front.body import Body, Receive
 from inference.front.bridge import Environ, Reply, Send, call, environ_of
 from inference.front.clients import RateLimit, client_address
-from inference.front.queues import Queues, runs_a_model
+from inference.front.queues import Queues, runs_a_model, sends_photos
 from inference.front.quota import Quota
 from inference.front.refusals import refusal
 from inference.middleware import declared_length
@@ -62,15 +62,18 @@ class Front:
     async def _answer(self, environ: Environ, body: Body) -> Reply:
         path, limit = environ["PATH_INFO"], settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         work = partial(call, self._application, environ)
+        has_photos = sends_photos(environ)
+        is_limited = has_photos or (runs_a_model(path) and environ["REQUEST_METHOD"] != "OPTIONS")
+        if is_limited and self._rate_limit and (wait := self._rate_limit.wait_for(environ["REMOTE_ADDR"])):
+            return refusal(environ, 429, wait)
         try:
             if declared_length(environ) > limit:
                 environ["wsgi.input"] = body.stream()
-                return await self._queues.uploads.run(1, work)
+                return await (self._queues.photos if has_photos else self._queues.uploads).run(1, work)
             with body.in_memory():
                 environ["wsgi.input"] = content = await body.read(limit)
-                is_limited = runs_a_model(path) and environ["REQUEST_METHOD"] != "OPTIONS"
-                if is_limited and self._rate_limit and (wait := self._rate_limit.wait_for(environ["REMOTE_ADDR"])):
-                    return refusal(environ, 429, wait)
+                if has_photos:
+                    return await self._queues.photos.run(1, work)
                 queue, size = self._queues.choose(path, len(content.getvalue()) + len(environ["QUERY_STRING"]))
                 return await queue.run(size, work)
         except OverloadedError:

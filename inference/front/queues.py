@@ -11,7 +11,7 @@ from groundedbert.allowance import Allowance
 from groundedbert.batcher import caller_left
 from groundedbert.errors import AbandonedError, OverloadedError
 from inference import metrics
-from inference.front.bridge import Reply
+from inference.front.bridge import Environ, Reply
 
 # Tokenising a request would cost a good part of answering it, so its size is judged by its bytes.
 _BYTES_A_TOKEN = 4
@@ -45,6 +45,7 @@ class Queues:
         self._probes = Queue("probes", threads=2, limit=1024)
         self._pages = Queue("pages", threads=16, limit=256)
         self.uploads = Queue("uploads", threads=16, limit=16)
+        self.photos = Queue("photos", threads=6, limit=24)  # Each thread may hold a request's photos in memory.
         metrics.watch_queue("small", self._small.allowance)
         metrics.watch_queue("large", self._large.allowance)
 
@@ -54,6 +55,10 @@ class Queues:
             return self._probes if path.rstrip("/") in settings.PROBE_PATHS else self._pages, 1
         tokens = max(_LEAST_TOKENS, size // _BYTES_A_TOKEN)
         return self._small if tokens <= _SMALL_TOKENS else self._large, tokens
+
+
+def sends_photos(environ: Environ) -> bool:
+    return environ["REQUEST_METHOD"] == "POST" and environ["PATH_INFO"].startswith(settings.PHOTO_PATHS)
 
 
 def runs_a_model(path: str) -> bool:

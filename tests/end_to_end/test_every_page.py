@@ -1,6 +1,7 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.end_to_end.accessibility import assert_usable
 
 
 @pytest.fixture(params=[("light", 1280), ("dark", 360)], ids=["light desktop", "dark phone"])
@@ -18,12 +19,6 @@ def page(browser, site, request):
     yield page
     page.close()
     assert strangers == []
-
-
-def assert_usable(page):
-    violations = Axe().run(page).response["violations"]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_a_result_highlights_words_by_more_than_colour_and_can_be_shared(page):

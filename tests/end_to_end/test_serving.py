@@ -49,9 +49,14 @@ def test_a_typed_separator_is_not_the_real_one():
 @pytest.mark.skipif(not psutil.LINUX, reason="reads /proc")
 def test_no_serving_process_has_loaded_torch(site):
     assert site.call("/readyz")[1]["engine"] == "openvino"
-    wait_for(lambda: len(psutil.Process(site.server.process.pid).children(recursive=True)) == 5)
     master = psutil.Process(site.server.process.pid)
-    for process in [master, *master.children(recursive=True)]:
+
+    def serving():
+        """Photos have processes of their own, if another test has asked about any."""
+        return [each for each in master.children(recursive=True) if "inference.photos.helper" not in each.cmdline()]
+
+    wait_for(lambda: len(serving()) == 5)
+    for process in [master, *serving()]:
         assert "libtorch" not in Path(f"/proc/{process.pid}/maps").read_text()
 
 

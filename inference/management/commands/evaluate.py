@@ -6,25 +6,27 @@ from django.core.management.base import CommandParser
 
 from groundedbert.card import describe
 from groundedbert.config import CheckpointConfig
+from groundedbert.data.captions import read_photos
 from groundedbert.data.labelled import Labelled, read_labelled
 from groundedbert.data.sources import Layout
 from groundedbert.evaluation.classification import evaluate
 from groundedbert.predictor import Predictor
 from groundedbert.thesis_tasks import ALL_TASKS
-from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder
+from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, positive_int
 
-RETRIEVAL = "retrieval"
+RETRIEVAL, BOXES = "retrieval", "boxes"
 
 
 class Command(ProjectCommand):
     help = "Scores a checkpoint on labelled text, or its grounding on captioned photos, and prints JSON."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("task", choices=[*ALL_TASKS, RETRIEVAL])
-        parser.add_argument("data", help="a labelled file or hub:ID[:CONFIG]:SPLIT; for retrieval, a folder of photos")
+        parser.add_argument("task", choices=[*ALL_TASKS, RETRIEVAL, BOXES])
+        parser.add_argument("data", help="a labelled file or hub:ID[:CONFIG]:SPLIT; or a folder of photos")
         parser.add_argument("--model", help="a checkpoint's name or folder; default: the task's default")
-        parser.add_argument("--split", default="test", help="for retrieval; default: %(default)s")
-        parser.add_argument("--image-encoder", help="for retrieval, if the checkpoint names none on the hub")
+        parser.add_argument("--split", help="of the photos; default: test, and val for boxes")
+        parser.add_argument("--captions", type=positive_int, help="score only this many of each photo's")
+        parser.add_argument("--image-encoder", help="for photos, if the checkpoint names none on the hub")
         parser.add_argument("--record", metavar="TITLE", help="also write the scores into the model card, so titled")
         add_layout_arguments(parser)
 
@@ -35,13 +37,24 @@ class Command(ProjectCommand):
             examples = read_labelled(options["data"], task, Layout(options["columns"], options["labels"]))
             scores = evaluate(Predictor.load(folder), examples) if task.labels else _in_torch(folder, examples)
         else:
-            from groundedbert.evaluation.retrieval import evaluate_retrieval
-
-            scores = evaluate_retrieval(folder, Path(options["data"]), options["split"], options["image_encoder"])
+            scores = _on_photos(folder, options)
         self.stdout.write(json.dumps(scores))
         if options["record"]:
             config = CheckpointConfig.read(folder)
             describe(folder, config.replace(scores=config.scores | {options["record"]: scores}))
+
+
+def _on_photos(folder: Path, options: dict[str, Any]) -> dict[str, float]:
+    from groundedbert.data.objects import read_objects
+    from groundedbert.evaluation.boxes import evaluate_boxes
+    from groundedbert.evaluation.retrieval import evaluate_retrieval
+
+    root, is_boxes = Path(options["data"]), options["task"] == BOXES
+    split = options["split"] or ("val" if is_boxes else "test")
+    photos = read_photos(root, split, options["captions"])
+    if is_boxes:
+        return evaluate_boxes(folder, photos, read_objects(root, split), options["image_encoder"])
+    return evaluate_retrieval(folder, photos, options["image_encoder"])
 
 
 def _in_torch(folder: Path, examples: Labelled) -> dict[str, float]:

@@ -1,0 +1,117 @@
+"""The three tasks of ObjectGroundedBERT and ViLBERT: masked words, masked regions, and matching."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from groundedbert.errors import CheckpointError
+from groundedbert.modeling.streams import Captions, Regions
+from groundedbert.training.features import CaptionFeatures, cache_captions
+from groundedbert.training.ground.contrastive import TOKEN_TEMPERATURE, contrastive_loss
+from groundedbert.training.ground.masking import UNMASKED, mask_regions, mask_words
+from groundedbert.training.ground.pairs import Pairs
+from groundedbert.training.ground.settings import PretrainingTask
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """Every caption, masked in one way before the encoder read it. Masked afterwards, its neighbours would tell."""
+
+    features: CaptionFeatures
+    targets: Sequence[Sequence[int]]
+
+
+class Pretraining(nn.Module):
+    """The heads here serve only the tasks, and are not saved."""
+
+    def __init__(self, accelerator: Accelerator, pairs: Pairs, tasks: Sequence[PretrainingTask], copies: int) -> None:
+        super().__init__()
+        self.pairs, self.tasks, self.grounding = pairs, tasks, pairs.model.require_grounding()
+        self.is_vilbert = self.grounding.config.method == "vilbert"
+        vocabulary = sorted({token for tokens in pairs.tokens for token in tokens.ids[1:-1]})
+        self.vocabulary = torch.tensor(vocabulary, device=accelerator.device)
+        self.copies = [
+            _masked_copy(accelerator, pairs, vocabulary, seed) for seed in range(copies * ("words" in tasks))
+        ]
+        assert pairs.cached
+        self.copies.append(_Copy(pairs.cached, [[UNMASKED] * len(tokens) for tokens in pairs.tokens]))
+        cross_modal, sample = self.grounding.require_cross_modal(), pairs.photos[[0]]
+        self.word_head = nn.Linear(cross_modal.pool_text.in_features, len(vocabulary))
+        predicted = sample.classes if self.is_vilbert else sample.features
+        self.region_head = nn.Linear(cross_modal.pool_photo.in_features, predicted.size(-1))
+
+    def forward(self, batch: Sequence[int]) -> Tensor:
+        return torch.stack(list(self.losses(batch).values())).sum()
+
+    def losses(self, batch: Sequence[int]) -> dict[str, Tensor]:
+        shown, photo_of = self.pairs.shown(batch)
+        (captions, targets), found = self._draw_captions(batch), self.pairs.photos[shown].trimmed()
+        photos, losses = self.grounding.embed_photos(found), {}
+        seen, hidden = mask_regions(photos) if "regions" in self.tasks else (photos, None)
+        partners = photo_of[:, None]
+        if "matching" in self.tasks:
+            scores = torch.zeros(len(batch), len(photos), device=photo_of.device)
+            if not self.is_vilbert:
+                scores = self.grounding.scores(captions, photos) / TOKEN_TEMPERATURE
+                losses["contrast"] = contrastive_loss(scores, photo_of)
+            partners = with_wrong_photos(photo_of, scores)
+        tokens, real = captions.padded()
+        fused = self.grounding.require_cross_modal()(tokens[:, None], real[:, None], seen[partners])
+        if "matching" in self.tasks:
+            is_own = (partners == photo_of[:, None]).float()
+            losses["matching"] = functional.binary_cross_entropy_with_logits(fused.match, is_own)
+        if "words" in self.tasks:
+            losses["words"] = self._word_loss(fused.text[:, 0][real], targets)
+        if hidden is not None:
+            rows, places = hidden[photo_of].nonzero(as_tuple=True)
+            losses["regions"] = self._region_loss(fused.photo[rows, 0, places], found, (photo_of[rows], places))
+        return losses
+
+    def _draw_captions(self, batch: Sequence[int]) -> tuple[Captions, Tensor]:
+        lots = torch.randint(len(self.copies), (len(batch),)).tolist()
+        drawn = [(self.copies[lot], index) for lot, index in zip(lots, batch, strict=True)]
+        states = torch.from_numpy(np.concatenate([copy.features[index] for copy, index in drawn]))
+        captions = self.pairs.embed_captions(batch, states)
+        return captions, self.vocabulary.new_tensor([target for copy, index in drawn for target in copy.targets[index]])
+
+    def _word_loss(self, states: Tensor, targets: Tensor) -> Tensor:
+        """Over the tokens that the captions use, which are a fifth of BERT's for Flickr8k."""
+        masked = targets != UNMASKED
+        classes = torch.searchsorted(self.vocabulary, targets[masked])
+        return _mean(functional.cross_entropy(self.word_head(states[masked]), classes, reduction="none"))
+
+    def _region_loss(self, states: Tensor, found: Regions, hidden: tuple[Tensor, Tensor]) -> Tensor:
+        """ViLBERT predicts the detector's class distribution, and ObjectGroundedBERT its features."""
+        predicted = self.region_head(states).float()
+        if self.is_vilbert:
+            classes = functional.normalize(found.classes[hidden], p=1, dim=-1)
+            return _mean(functional.kl_div(predicted.log_softmax(dim=-1), classes, reduction="none").sum(dim=-1))
+        features = self.grounding.image.standardize(found.features[hidden])
+        return _mean((predicted - features).square().mean(dim=-1))
+
+
+def with_wrong_photos(photo_of: Tensor, scores: Tensor) -> Tensor:
+    """[captions, 2]: each caption's own photo, and another of the batch, drawn by the softmax of `scores`."""
+    if scores.size(1) == 1:
+        return photo_of[:, None]
+    others = scores.detach().scatter(1, photo_of[:, None], -torch.inf)
+    return torch.cat([photo_of[:, None], others.softmax(dim=1).multinomial(1)], dim=1)
+
+
+def _masked_copy(accelerator: Accelerator, pairs: Pairs, vocabulary: Sequence[int], seed: int) -> _Copy:
+    mask_id, chance = pairs.model.source_tokenizer.mask_token_id, random.Random(seed)
+    if mask_id is None:
+        raise CheckpointError("This encoder's tokenizer has no mask token. Leave the words task out.")
+    masked, targets = zip(*(mask_words(tokens, mask_id, vocabulary, chance) for tokens in pairs.tokens), strict=True)
+    return _Copy(cache_captions(accelerator, pairs.model, masked), targets)
+
+
+def _mean(losses: Tensor) -> Tensor:
+    """Zero for a batch in which nothing was masked."""
+    return losses.sum() / max(1, len(losses))

@@ -1,0 +1,112 @@
+"""One grounding run, from captioned photos to a checkpoint."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from torch import nn
+
+from groundedbert import hub
+from groundedbert.config import CheckpointConfig, GroundingConfig, Stage
+from groundedbert.data.captions import Photo
+from groundedbert.data.holdout import hold_out
+from groundedbert.errors import CheckpointError, DataError, DeviceError
+from groundedbert.evaluation.retrieval import recall
+from groundedbert.modeling.checkpoint import require_unused
+from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.pretrained import load_pretrained
+from groundedbert.training.ground.choice import MultipleChoice
+from groundedbert.training.ground.contrastive import Contrastive
+from groundedbert.training.ground.pairs import Pairs
+from groundedbert.training.ground.pretraining import Pretraining
+from groundedbert.training.ground.settings import GroundSettings
+from groundedbert.training.loop import fit, start_accelerator, state_file
+from groundedbert.vision import loading
+from groundedbert.vision.encoder import PhotoEncoder
+
+_HELD_OUT_PHOTOS = 500
+_SAMPLE_SIZE = 600
+_ENCODER_PACE = 0.1
+"""Pretrained layers learn at this share of the new layers' rate."""
+
+
+def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stage: Stage) -> CheckpointConfig:
+    require_unused(output)
+    if len(photos) < 2:
+        raise DataError("Grounding needs at least two photos to tell apart.")
+    accelerator, schedule = start_accelerator(), settings.schedule
+    if accelerator.num_processes > 1:
+        raise DeviceError("Grounding compares each caption with a whole batch's photos. Run it without torchrun.")
+    model, photo_encoder = _reopen(settings, stage) if settings.start_from else _build(settings, stage)
+    pairs = Pairs.of(accelerator, model, photo_encoder, photos)
+    del photo_encoder
+    if not settings.trained_layers:
+        pairs = pairs.with_cache(accelerator)
+    train, held_out = hold_out(range(len(photos)), _HELD_OUT_PHOTOS)
+    captions = pairs.captions_of(train).tolist()
+    if not settings.start_from:
+        _standardize(accelerator, pairs, train, captions)
+
+    def batches(_epoch: int, chance: random.Random) -> list[list[int]]:
+        order = chance.sample(captions, len(captions))
+        return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
+
+    objective = make_objective(accelerator, pairs, settings, train)
+    state = state_file(output, settings, model.config, photos)
+    fit(accelerator, objective, batches, objective, schedule, state, {"encoder.": _ENCODER_PACE})
+    if held_out:
+        model.config = model.config.replace(scores={"held-out photos": recall(accelerator, pairs, held_out)})
+    model.save_pretrained(output, half=True)
+    state.unlink(missing_ok=True)
+    return model.config
+
+
+def make_objective(accelerator: Accelerator, pairs: Pairs, settings: GroundSettings, train: Sequence[int]) -> nn.Module:
+    if settings.start_from:
+        return MultipleChoice(pairs, train)
+    if settings.cross_modal:
+        return Pretraining(accelerator, pairs, settings.tasks, settings.masked_copies)
+    return Contrastive(pairs)
+
+
+def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERT, PhotoEncoder]:
+    encoder, encoder_folder = hub.locate(settings.encoder)
+    origin, place = loading.locate(settings.image_encoder)
+    pretrained = load_pretrained(encoder_folder)
+    photo_encoder = loading.load_photo_encoder(place, settings.grid, settings.boxes)
+    shared = {name: value for name, value in vars(settings).items() if name in GroundingConfig.model_fields}
+    module = GroundingConfig.model_validate(shared | {"image_size": photo_encoder.width, "image_encoder": origin})
+    module = module.replace(layers=min(module.layers, pretrained.transformer.config.num_hidden_layers))
+    if settings.trained_layers:  # The checkpoint then carries its own encoder.
+        module, encoder = module.replace(plain_encoder=encoder), None
+    torch.manual_seed(settings.schedule.seed)
+    config = CheckpointConfig(encoder=encoder, grounding=module, normalize_text=True, training=(stage,))
+    model = GroundedBERT(config, pretrained).eval()
+    model.encoder.requires_grad_(False)
+    if settings.trained_layers:
+        model.encoder.transformer.encoder.layer[-settings.trained_layers :].requires_grad_(True)
+    return model, photo_encoder
+
+
+def _reopen(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERT, PhotoEncoder]:
+    model = GroundedBERT.from_pretrained(str(settings.start_from))
+    module = model.require_grounding().config
+    if module.method != "vilbert" or model.config.task:
+        raise CheckpointError(
+            f"{settings.start_from} is not a pre-trained ViLBERT. Run `ground --method vilbert` first."
+        )
+    model.config = model.config.replace(training=(*model.config.training, stage), scores={})
+    model.encoder.requires_grad_(False)
+    return model, loading.photo_encoder_of(module, None if module.image_encoder else settings.image_encoder)
+
+
+@torch.no_grad()
+def _standardize(accelerator: Accelerator, pairs: Pairs, photos: Sequence[int], captions: Sequence[int]) -> None:
+    grounding = pairs.model.require_grounding()
+    with accelerator.autocast():
+        states = pairs.states(captions[:: len(captions) // _SAMPLE_SIZE + 1])
+    regions = pairs.photos[photos[:: len(photos) // _SAMPLE_SIZE + 1]]
+    grounding.text.standardize_like(states.to(accelerator.device).float())
+    grounding.image.standardize_like(regions.features[regions.present])

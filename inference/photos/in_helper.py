@@ -1,0 +1,74 @@
+"""What the helper processes run. Each function imports what it needs, because the server imports this file too."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from groundedbert.config import HubModel
+from groundedbert.data.photos import decode, open_header
+from groundedbert.errors import InputError
+from groundedbert.matches import PhotoMatch
+
+if TYPE_CHECKING:
+    from groundedbert.matcher import Matcher
+
+_DECODED_AT_ONCE = 2
+_PREVIEW_SIDE = 640
+
+
+def decode_all(files: Sequence[tuple[str, bytes]]) -> list[Image.Image]:
+    """Every header is checked before any photo is decoded."""
+    indices = range(len(files))
+    headers = [_blaming(index, partial(open_header, io.BytesIO(files[index][1]), files[index][0])) for index in indices]
+
+    def decode_one(index: int) -> Image.Image:
+        with headers[index] as image:
+            small = _blaming(index, partial(decode, image, files[index][0]))
+            image.close()  # Leaving the block does not free its pixels.
+            return small
+
+    with ThreadPoolExecutor(_DECODED_AT_ONCE) as pool:
+        return list(pool.map(decode_one, indices))
+
+
+def _blaming(index: int, step: Callable[[], Image.Image]) -> Image.Image:
+    try:
+        return step()
+    except InputError as error:
+        error.index = index
+        raise
+
+
+def previews(photos: Sequence[Image.Image]) -> list[str]:
+    """As data URLs. Browsers cannot show HEIC or TIFF, and there is no stored copy to link to."""
+    urls = []
+    for photo in photos:
+        photo.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
+        photo.save(file := io.BytesIO(), "JPEG", quality=85)
+        urls.append(f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return urls
+
+
+def fetch(image_encoder: HubModel) -> None:
+    from groundedbert import hub
+
+    hub.fetch(image_encoder)
+
+
+@cache
+def _matcher(folder: Path) -> Matcher:
+    from groundedbert.matcher import Matcher
+
+    return Matcher.load(folder)
+
+
+def match(folder: Path, caption: str, photos: Sequence[Image.Image]) -> list[PhotoMatch]:
+    return _matcher(folder).match(caption, photos)
