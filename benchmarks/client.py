@@ -4,6 +4,7 @@ import json
 import re
 import urllib.parse
 import urllib.request
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,10 @@ class Client:
 
     def submit(self, path: str, fields: dict[str, str]) -> str:
         return self.fetch(path, urllib.parse.urlencode(fields).encode())[1]
+
+    def send_photos(self, path: str, caption: str, photos: Sequence[bytes]) -> str:
+        fields = {"caption": caption, "images": [SimpleUploadedFile("photo", photo) for photo in photos]}
+        return self.fetch(path, encode_multipart(BOUNDARY, fields | self._options), MULTIPART_CONTENT)[1]
 
     def upload(self, task: Task, file: Path) -> str:
         """The path of the job's page."""

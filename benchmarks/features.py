@@ -62,7 +62,7 @@ def time_features(server: Server, sentences: Sequence[str]) -> Iterator[str]:
     }
     yield "| Feature | Small | Median ms | Large | Median ms |\n|---|---|---|---|---|"
     for name, (sizes, call) in features.items():
-        yield f"| {name} | {' | '.join(f'{size} | {_median_ms(call, size):.0f}' for size in sizes)} |"
+        yield f"| {name} | {' | '.join(f'{size} | {median_ms(partial(call, size)):.0f}' for size in sizes)} |"
 
 
 def time_files(
@@ -89,11 +89,11 @@ def time_files(
                 yield f"| {name} | {size:,} | {seconds:.2f} | {memory} | {size * flops / seconds / peak:.0%} |"
 
 
-def _median_ms(call: Callable[[int], object], size: int) -> float:
+def median_ms(call: Callable[[], object]) -> float:
     seconds = []
     for _ in range(_REPEATS):
         began = time.perf_counter()
-        call(size)
+        call()
         seconds.append(time.perf_counter() - began)
     return 1000 * statistics.median(seconds)
 

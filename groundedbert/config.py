@@ -174,8 +174,9 @@ class CheckpointConfig(Record):
         (folder / CONFIG_FILE).write_text(content + "\n", encoding="utf-8")
 
 
-def faults(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors())
+def faults(error: ValidationError, most: int | None = None) -> str:
+    found = error.errors()[:most]
+    return "; ".join(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in found)
 
 
 def read_json_object(file: Path) -> dict[str, Any]:

@@ -21,7 +21,6 @@ from inference.locks import exclusive, exclusive_transaction
 from inference.models import Change, Checkpoint
 
 SHIPPED_DEFAULTS = ("cola-small", "mnli-small")
-_RESERVED_NAME = re.compile(r"(cola|mnli)-(small|base|large)", re.IGNORECASE)
 
 
 def set_up() -> None:
@@ -56,7 +55,7 @@ def check_name(name: str) -> None:
         raise CheckpointError(
             "A name has up to 60 letters, digits, hyphens and underscores, and starts with a letter or digit."
         )
-    if _RESERVED_NAME.fullmatch(name):
+    if name.lower() in shipped_checkpoints():
         raise CheckpointError(f"The name {name} is kept for a shipped checkpoint. Choose another.")
     if Checkpoint.objects.filter(name__iexact=name).exists():
         raise CheckpointError(f"There is already a checkpoint named {name}. Choose another name, or delete that one.")

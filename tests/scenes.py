@@ -49,9 +49,13 @@ def save_scenes(folder):
         captions += [{"image_id": index, "caption": " ".join(chance.sample(things, 4))} for _ in range(8)]
         for thing, (left, top, _, _) in zip(things, QUARTERS, strict=True):
             boxes.append(
-                {"image_id": index, "category_id": thing, "bbox": [SIDE * left, SIDE * top, SIDE / 2, SIDE / 2]}
+                {
+                    "image_id": index,
+                    "category_id": list(COLOURS).index(thing),
+                    "bbox": [SIDE * left, SIDE * top, SIDE / 2, SIDE / 2],
+                }
             )
-    categories = [{"id": thing, "name": thing} for thing in COLOURS]
+    categories = [{"id": index, "name": thing} for index, thing in enumerate(COLOURS)]
     for name, annotations in {"captions": captions, "instances": boxes}.items():
         content = {"images": photos, "annotations": annotations, "categories": categories}
         (folder / f"{name}_val2017.json").write_text(json.dumps(content))

@@ -11,7 +11,7 @@ from groundedbert.errors import DataError
 
 _RATINGS = [("word",), ("conc.m", "concreteness")]
 _WIC = [(name,) for name in ("sentence1", "sentence2", "start1", "start2", "label")]
-_SAME_SENSE = dict.fromkeys(("1", "true", "t"), True) | dict.fromkeys(("0", "false", "f"), False)
+_SAME_SENSE = dict.fromkeys(("1", "1.0", "true", "t"), True) | dict.fromkeys(("0", "0.0", "false", "f"), False)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ def read_concreteness(file: Path) -> dict[str, float]:
     ratings = {}
     for line, (word, rating) in _rows(file, _RATINGS):
         if word and len(word.split()) == 1:
-            ratings[word.lower()] = _number(rating.replace(",", "."), file, line)
+            ratings[word.lower()] = value = _number(rating.replace(",", "."), file, line)
+            if not 1 <= value <= 5:
+                raise DataError(f"{file.name}, line {line}: the rating {rating} is not from 1 to 5.")
     return ratings
 
 

@@ -20,14 +20,13 @@ from groundedbert.predictor import softmax
 from groundedbert.tasks import Kind, Task
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature
-from groundedbert.training.loop import fit, ready_for_autocast, start_accelerator, state_file
+from groundedbert.training.loop import deal, fit, ready_for_autocast, start_accelerator, state_file
 from groundedbert.training.objectives import Sample, samples, task_loss
 from groundedbert.training.start import FinetuneSettings, starting_model
 
 HELD_OUT_EXAMPLES = 3000
 HELD_OUT_TITLE = "held-out slice of train"
 _FEWEST_HELD_OUT = 200
-_SORTED_BATCHES = 8
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
         if task.unrelated_label:
             target, count = one_hot(task, task.unrelated_label), int(len(train) * settings.unrelated_share)
             examples += [unrelated_pair(train, data.sentences, target, chance) for _ in range(count)]
-        return _deal(samples(model, examples, chance), schedule.batch_size, chance)
+        return deal(samples(model, examples, chance), lambda sample: len(sample.tokens), schedule.batch_size, chance)
 
     state = state_file(output, settings, model.config.encoder, data)
     fit(accelerator, model, batches, partial(task_loss, model), schedule, state)
@@ -78,14 +77,3 @@ def _measured(accelerator: Accelerator, model: GroundedBERT, held_out: Labelled)
     temperature = fit_temperature(logits, held_out)
     scores = score(task, softmax(logits, temperature), [example.label for example in held_out])
     return model.config.replace(temperature=temperature, scores={HELD_OUT_TITLE: scores})
-
-
-def _deal(pile: list[Sample], size: int, chance: random.Random) -> list[list[Sample]]:
-    """Shuffled batches, each of roughly one length."""
-    chance.shuffle(pile)
-    batches = []
-    for start in range(0, len(pile), size * _SORTED_BATCHES):
-        pool = sorted(pile[start : start + size * _SORTED_BATCHES], key=lambda sample: len(sample.tokens))
-        batches += [pool[index : index + size] for index in range(0, len(pool), size)]
-    chance.shuffle(batches)
-    return batches

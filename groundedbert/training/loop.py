@@ -24,6 +24,7 @@ from groundedbert.engines.devices import choose_device, has_native_bfloat16
 T = TypeVar("T")
 
 _SAVE_EVERY = 100
+_SORTED_BATCHES = 8
 _WARMUP_SHARE = 0.06
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -66,6 +67,17 @@ def fingerprint(*parts: object) -> str:
 def state_file(output: Path, *identity: object) -> Path:
     """Where a run keeps its progress. Only a run with the same settings and data finds it."""
     return output.with_name(f"{output.name}.{fingerprint(*identity)}.resume")
+
+
+def deal(items: Sequence[T], length_of: Callable[[T], int], size: int, chance: random.Random) -> list[list[T]]:
+    """Shuffled batches, each of roughly one length."""
+    chance.shuffle(pile := list(items))
+    batches = []
+    for start in range(0, len(pile), size * _SORTED_BATCHES):
+        pool = sorted(pile[start : start + size * _SORTED_BATCHES], key=length_of)
+        batches += [pool[index : index + size] for index in range(0, len(pool), size)]
+    chance.shuffle(batches)
+    return batches
 
 
 class _Objective(nn.Module):

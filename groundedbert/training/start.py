@@ -71,7 +71,8 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     else:
         raise CheckpointError("Name a grounded checkpoint or an encoder to start from.")
     lora = settings.rank is not None
-    lent = () if settings.control else base.training[:1]  # A checkpoint lends its module, which is its first stage.
+    # A fine-tuned checkpoint lends only its module, which is its first stage.
+    lent = () if settings.control else base.training[: 1 if base.task else None]
     config = base.replace(
         task=task.name,
         labels=task.label_names,

@@ -22,7 +22,7 @@ from groundedbert.training.ground.contrastive import Contrastive
 from groundedbert.training.ground.pairs import Pairs
 from groundedbert.training.ground.pretraining import Pretraining
 from groundedbert.training.ground.settings import GroundSettings
-from groundedbert.training.loop import fit, start_accelerator, state_file
+from groundedbert.training.loop import deal, fit, start_accelerator, state_file
 from groundedbert.vision import loading
 from groundedbert.vision.encoder import PhotoEncoder
 
@@ -50,6 +50,8 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
         _standardize(accelerator, pairs, train, captions)
 
     def batches(_epoch: int, chance: random.Random) -> list[list[int]]:
+        if settings.method == "vilbert":  # Padding is much of its work, and no loss of its contrasts a whole batch.
+            return deal(captions, lambda index: len(pairs.tokens[index]), schedule.batch_size, chance)
         order = chance.sample(captions, len(captions))
         return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -9,10 +10,12 @@ from benchmarks.arithmetic import matrix_product_rate
 from benchmarks.client import Client
 from benchmarks.contenders import installed_peers
 from benchmarks.features import time_features, time_files
+from benchmarks.grounding import measure_grounding
 from benchmarks.quality import measure_quality
 from benchmarks.soak import soak
 from benchmarks.speed import compare_speed
 from benchmarks.switching import time_switches
+from groundedbert.data.captions import read_photos
 from groundedbert.data.examples import Example, read_examples
 from groundedbert.engines.loading import prepare
 from groundedbert.predictor import Predictor
@@ -30,11 +33,12 @@ class Command(ProjectCommand):
     help = "Measures the default models over HTTP on loopback. With no file, it uses GLUE's dev sets from the hub."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        suites = ["speed", "quality", "agreement", "features", "switching", "overload", "soak", "gpu"]
+        suites = ["speed", "quality", "agreement", "features", "switching", "overload", "soak", "gpu", "grounding"]
         parser.add_argument("suite", nargs="?", choices=suites, default="speed", help="default: speed, against peers")
         for task in TASKS:
             parser.add_argument(f"--{task}", metavar="FILE", help="labelled examples for this task")
-        parser.add_argument("--model", help="for quality, agreement and gpu: a checkpoint other than the default")
+        parser.add_argument("--model", help="for quality, agreement, gpu and grounding: another checkpoint")
+        parser.add_argument("--photos", type=Path, help="for grounding: a folder in COCO's layout, with a val split")
         parser.add_argument("--count", type=positive_int, help="inputs of each length, or for quality, of each check")
         parser.add_argument("--verdicts-only", action="store_true", help="for quality: no float32, no explanations")
         parser.add_argument("--peers", type=split_commas, help="stock, tuned or none; default: those installed")
@@ -45,7 +49,8 @@ class Command(ProjectCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        sources = {task: options[task] for task in TASKS if options[task]} or _HUB_DEV_SETS
+        sources = {task: options[task] for task in TASKS if options[task]}
+        sources = sources if sources or options["suite"] == "grounding" else _HUB_DEV_SETS
         data = {TASKS[name]: read_examples(source, TASKS[name]) for name, source in sources.items()}
         if options["suite"] in ("features", "switching") and COLA not in data:
             raise CommandError("This suite takes its sentences from --cola.")
@@ -68,9 +73,7 @@ class Command(ProjectCommand):
             yield from compare_speed(checkpoint_folder(task, None), inputs, kinds, options["seconds"], peak)
 
     def quality(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
-        model = options["model"]
-        if model and not registry.find(model).enabled:
-            raise CommandError(f"The server does not offer {model}. Run `enable {model}` first.")
+        model = _offered(options["model"])
         with servers.start(servers.our_command(), {}, "/readyz") as server:
             for task, examples in data.items():
                 folder = checkpoint_folder(task, model)
@@ -103,6 +106,13 @@ class Command(ProjectCommand):
         sentences, pairs = ([example.texts for example in data[task]] for task in (COLA, MNLI))
         return soak(checkpoint_folder(COLA, "cola-small"), sentences, pairs, options["minutes"])
 
+    def grounding(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
+        if not options["photos"]:
+            raise CommandError("This suite needs --photos.")
+        model, photos = _offered(options["model"]), read_photos(options["photos"], "val")
+        with servers.start(servers.our_command(), {}, "/readyz") as server:
+            yield from measure_grounding(server, model, photos, options["count"] or 500)
+
     def gpu(self, data: Data, options: dict[str, Any]) -> Iterator[str]:
         from benchmarks.gpu import compare_on_gpu
 
@@ -110,3 +120,9 @@ class Command(ProjectCommand):
             yield from compare_on_gpu(
                 checkpoint_folder(task, options["model"]), [example.texts for example in examples]
             )
+
+
+def _offered(model: str | None) -> str | None:
+    if model and not registry.find(model).enabled:
+        raise CommandError(f"The server does not offer {model}. Run `enable {model}` first.")
+    return model

@@ -57,7 +57,7 @@ def test_a_grid_runs_only_unfinished_cells_and_rewrites_only_its_part_of_the_pag
     assert text.startswith("Before\n<!-- grid-results -->\n| Task")
     assert text.endswith("(grid-results.png)\n<!-- /grid-results -->\nAfter\n")
     assert text.count(" ± ") == 2
-    assert "\n| 4 | " in text
+    assert "R@1 / 5 / 10 |\n|---|---|\n| Grounded | " in text
     assert (tmp_path / "grid-results.png").read_bytes().startswith(b"\x89PNG")
     changed = tables(Grid.read(declare(epochs=2)), Results(tmp_path / "grid-results"))
     assert changed.endswith("Not run: cola-plain-0, cola-grounded-0.")

@@ -64,7 +64,7 @@ def test_an_interval_has_the_width_that_theory_gives_and_a_gain_is_paired():
 @pytest.mark.django_db
 def test_the_command_reports_every_question_into_a_page(tmp_path, encoder_folder):
     chance, words = random.Random(0), tiny.WORDS[:60]
-    (tmp_path / "ratings.csv").write_text("Word;Conc.M\n" + "".join(f"{w};{len(w)},5\n" for w in words))
+    (tmp_path / "ratings.csv").write_text("Word;Conc.M\n" + "".join(f"{w};{1 + len(w) % 4},5\n" for w in words))
     rows = [f"{' '.join(chance.sample(words, 6))}\tmy {word}\t0\t3\t{chance.random() < 0.5}" for word in words]
     (tmp_path / "wic.tsv").write_text("\n".join(["sentence1\tsentence2\tstart1\tstart2\tlabel", *rows]))
     for part in range(3):
@@ -96,6 +96,7 @@ def test_a_word_in_two_categories_is_left_out(tmp_path):
     ("read", "text", "cause"),
     [
         (read_concreteness, "Word,Conc.M\nowl,nan", "line 2: 'nan' is not a number"),
+        (read_concreteness, "Word,Conc.M\nowl,5\nTotal,21.5", "line 3: the rating 21.5 is not from 1 to 5"),
         (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,0,maybe", "line 2: the label 'maybe'"),
         (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,9,1", "line 2: a word's start lies outside"),
     ],

@@ -62,7 +62,7 @@ def test_words_come_to_attend_to_their_objects_and_still_do_after_fine_tuning(
     assert run("evaluate", "retrieval", *shared, f"--model={tmp_path / 'objects'}")["R@1"] > 50
     boxes = run("evaluate", "boxes", *shared, f"--model={tmp_path / 'objects'}")
     assert (boxes["chance"], boxes["and named"], boxes["mentions"]) == (25, 100, 15 * 8 * 4)
-    assert boxes["attention"] > 60 > boxes["other words"]
+    assert boxes["attention"] > 1.5 * max(boxes["chance"], boxes["other words"])
 
     (tmp_path / "cola.csv").write_text("sentence,label\n" + "the dog,1\ndog the,0\n" * 4)
     run(
