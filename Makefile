@@ -11,7 +11,7 @@ test: .venv/test-installed chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	GROUNDEDBERT_HOME=.mypy_cache/home $(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 # Two real replicas with PostgreSQL, nginx and a mock S3. It installs the first two with apt-get if they are missing.
 test-replicas: .venv/deployment-installed

@@ -31,7 +31,7 @@ class Matcher:
         if model.config.adapter:
             model.encoder.transformer = model.encoder.transformer.unload()
             model.config = model.config.replace(adapter=False)
-        self.model = model.eval().to(self.device)
+        self.model = model.freeze().to(self.device)
         self.photo_encoder = photo_encoder_of(self.grounding.config, image_encoder).to(self.device)
         self.is_bfloat16 = has_native_bfloat16(self.device.type)
         for layer in (*model.encoder.modules(), *self.photo_encoder.modules()):

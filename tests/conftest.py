@@ -1,6 +1,7 @@
 from functools import cache
 
 import pytest
+import torch
 from hypothesis import settings
 
 from demo_site.environment import storage_backend
@@ -9,6 +10,15 @@ from tests import tiny
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # Tiny models gain nothing from more, and two processes run the tests.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The end-to-end tests share one server, so one process runs them all."""
+    for item in items:
+        if item.path.parent.name == "end_to_end":
+            item.add_marker(pytest.mark.xdist_group("site"))
 
 
 @pytest.fixture(scope="session")

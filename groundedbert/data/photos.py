@@ -57,7 +57,8 @@ def as_seen(image: Image.Image) -> Image.Image:
     elif image.mode != "RGBA" and (image.has_transparency_data or image.mode in ("1", "P")):
         image = image.convert("RGBA")
     if (scale := _LONGEST_SIDE / max(image.size)) < 1:
-        image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)), reducing_gap=2)
+        size = math.ceil(image.width * scale), math.ceil(image.height * scale)
+        image = image.reduce(max(1, int(0.5 / scale))).resize(size)  # Whole blocks are averaged far faster.
     upright = ImageOps.exif_transpose(image).convert("RGBA")
     return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB")
 

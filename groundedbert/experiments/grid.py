@@ -28,8 +28,6 @@ class Variant(Record):
     tasks: Annotated[tuple[PretrainingTask, ...], Field(min_length=1)] | None = None
     start_from: Name | None = None
     """The variant that this one fine-tunes for retrieval."""
-    scored_captions: PositiveInt | None = None
-    """Retrieval is scored on only this many of each photo's."""
 
     @property
     def grounding(self) -> dict[str, Any]:
@@ -123,7 +121,6 @@ class Grid(Record):
                 if kind == "retrieval" or (self.coco and (kind == "coco" or variant.uses_detector)):
                     name, settings = f"{kind}-{self.module_name(key)}", self.module_settings(key)
                     settings |= {"coco": self.coco} if kind != "retrieval" else {}
-                    settings |= {"captions": variant.scored_captions} if variant.scored_captions else {}
                     found.setdefault(name, Measurement(kind, key, name, settings))
         return list(found.values())
 

@@ -70,10 +70,9 @@ class Runner:
     def _measure(self, measurement: Measurement) -> dict[str, float]:
         kind, settings, module = measurement.kind, measurement.settings, self._module(measurement.variant)
         folder, split = (settings["photos"], "test") if kind == "retrieval" else (settings["coco"], "val")
+        photos = read_photos(self.data / folder, split)
         if kind == "boxes":
-            photos, objects = read_photos(self.data / folder, split), read_objects(self.data / folder, split)
-            return evaluate_boxes(module, photos, objects, settings["image_encoder"])
-        photos = read_photos(self.data / folder, split, settings.get("captions"))
+            return evaluate_boxes(module, photos, read_objects(self.data / folder, split), settings["image_encoder"])
         return evaluate_retrieval(module, photos, settings["image_encoder"])
 
     def _module(self, key: str) -> Path:

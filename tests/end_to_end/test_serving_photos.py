@@ -1,10 +1,13 @@
+import re
 from pathlib import Path
 
 import pytest
 import sklearn.datasets
+from matplotlib.cbook import get_sample_data
 from playwright.sync_api import expect
 
 from tests.end_to_end.accessibility import assert_usable
+from tests.end_to_end.site import wait_for
 
 SAMPLES = Path(sklearn.datasets.__file__).with_name("images")
 
@@ -25,4 +28,30 @@ def test_the_shipped_model_ranks_real_photos_by_caption_in_a_browser(browser, si
             page.get_by_role("button", name="Rank the photos").click()
             expect(page.locator(".photos .eyebrow").first).to_have_text(f"1. {best}.jpg", timeout=60_000)
         expect(page.locator(".photos .word").first).to_contain_text("a")
+        assert_usable(page)
+
+
+@pytest.fixture
+def objects_offered(site):
+    def is_offered():
+        return "cola-objects" in [model["name"] for model in site.call("/api/v1/models")[1]["models"]]
+
+    assert site.manage("enable", "cola-objects").returncode == 0
+    wait_for(is_offered)
+    yield
+    site.manage("disable", "cola-objects")
+    wait_for(lambda: not is_offered())
+
+
+@pytest.mark.usefixtures("objects_offered")
+def test_with_the_object_level_model_a_chosen_word_shows_its_boxes(browser, site):
+    with browser.new_page(base_url=site.url) as page:
+        page.goto("/grounding/")
+        expect(page.get_by_role("status")).to_have_text("The image encoder is ready.", timeout=180_000)
+        page.get_by_label("Photos").set_input_files(get_sample_data("grace_hopper.jpg", asfileobj=False))
+        page.get_by_label("Caption").fill("A woman in a black tie")
+        page.keyboard.press("Enter")
+        for word, thing in {"woman": "person", "tie": "tie"}.items():
+            page.get_by_role("button", name=re.compile(f"^{word} ")).click(timeout=60_000)
+            expect(page.locator("figure > svg:visible")).to_have_accessible_name(re.compile(f"^{word} .*{thing}"))
         assert_usable(page)
