@@ -38,8 +38,8 @@ def measure_grounding(server: Server, model: str | None, photos: Sequence[Photo]
     inputs["A JPEG cut short"] = [inputs["12 MP JPEG"][0][:100_000]]
     yield "\n| Median ms | MB | REST | Page |\n|---|---|---|---|"
     for name, files in inputs.items():
-        times = (median_ms(partial(_answered_or_refused, client, path, caption, files)) for path in (_API, _PAGE))
-        yield f"| {name} | {sum(map(len, files)) / 1e6:.1f} | {' | '.join(f'{ms:.0f}' for ms in times)} |"
+        medians = (median_ms(partial(_answered_or_refused, client, path, caption, files)) for path in (_API, _PAGE))
+        yield f"| {name} | {sum(map(len, files)) / 1e6:.1f} | {' | '.join(f'{ms:.0f}' for ms in medians)} |"
 
     text_beside["nothing"] = _text_latency(server, partial(time.sleep, 0.1), _SECONDS)
     text_beside["photos"] = _text_latency(server, partial(client.send_photos, _API, caption, small), _SECONDS)

@@ -28,6 +28,8 @@ class Variant(Record):
     tasks: Annotated[tuple[PretrainingTask, ...], Field(min_length=1)] | None = None
     start_from: Name | None = None
     """The variant that this one fine-tunes for retrieval."""
+    coco_captions: PositiveInt | None = None
+    """Retrieval on COCO is scored on only this many of each photo's."""
 
     @property
     def grounding(self) -> dict[str, Any]:
@@ -121,6 +123,7 @@ class Grid(Record):
                 if kind == "retrieval" or (self.coco and (kind == "coco" or variant.uses_detector)):
                     name, settings = f"{kind}-{self.module_name(key)}", self.module_settings(key)
                     settings |= {"coco": self.coco} if kind != "retrieval" else {}
+                    settings |= {"captions": variant.coco_captions} if kind == "coco" and variant.coco_captions else {}
                     found.setdefault(name, Measurement(kind, key, name, settings))
         return list(found.values())
 

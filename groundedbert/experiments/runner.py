@@ -70,7 +70,7 @@ class Runner:
     def _measure(self, measurement: Measurement) -> dict[str, float]:
         kind, settings, module = measurement.kind, measurement.settings, self._module(measurement.variant)
         folder, split = (settings["photos"], "test") if kind == "retrieval" else (settings["coco"], "val")
-        photos = read_photos(self.data / folder, split)
+        photos = read_photos(self.data / folder, split, settings.get("captions"))
         if kind == "boxes":
             return evaluate_boxes(module, photos, read_objects(self.data / folder, split), settings["image_encoder"])
         return evaluate_retrieval(module, photos, settings["image_encoder"])

@@ -107,10 +107,10 @@ class CrossModal(nn.Module):
         """[captions, photos]. In small tiles of like lengths, which waste little on padding and stay in the cache."""
         (tokens, real), counts = captions.padded(), photos.present.sum(dim=1)
         scores = torch.empty(len(captions), len(photos), device=tokens.device)
-        for columns in counts.argsort().split(_AT_ONCE):
-            shown = photos[columns].trimmed()[None]
-            for rows in captions.lengths.argsort().split(_AT_ONCE):
-                kept = slice(int(captions.lengths[rows].max()))
+        tiles = [(columns, photos[columns].trimmed()[None]) for columns in counts.argsort().split(_AT_ONCE)]
+        for rows in captions.lengths.argsort().split(_AT_ONCE):
+            kept = slice(int(captions.lengths[rows].max()))
+            for columns, shown in tiles:  # In this order the shape seldom changes, and each new one costs kernels.
                 fused = self(tokens[rows, None, kept], real[rows, None, kept], shown, match_only=True)
                 scores[rows[:, None], columns] = fused.match
         return scores

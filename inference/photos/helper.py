@@ -18,7 +18,7 @@ from groundedbert.errors import GroundedBERTError, UnavailableError
 T = TypeVar("T")
 
 _IDLE_SECONDS = 15 * 60
-_NICENESS = 10
+_NICENESS = 15  # Below the engine's lanes for bulk text too, but not so low that a busy server starves photos.
 
 
 class HelperError(UnavailableError):

@@ -42,6 +42,8 @@ def grounding(request: HttpRequest) -> HttpResponse:
         context["error"], status = str(error), 400 if isinstance(error, InputError) else 503
     response = render(request, "pages/grounding.html", context, status=status)
     response["Cache-Control"] = "no-store"  # It holds the photos.
+    if status == 503:
+        response["Retry-After"] = "1"
     return response
 
 

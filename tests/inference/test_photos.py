@@ -70,6 +70,7 @@ def offer(empty_site, hub, monkeypatch, settings):
         live_models.refresh()
 
     monkeypatch.setattr(live_models, "lineup", Lineup())
+    monkeypatch.setattr(service, "_WAIT_SECONDS", 300)  # A helper yields to whatever else the machine runs.
     return offer
 
 

@@ -9,12 +9,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import torch
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
-from groundedbert import Predictor
+from groundedbert import GroundedBERT, Predictor
+from groundedbert.modeling.streams import Captions
 from inference import registry
 from inference.models import Checkpoint, Evaluation
+from tests import scenes
 
 HERE = Path(__file__).parent
 DESCRIBE = """
@@ -57,3 +60,20 @@ def test_an_earlier_backup_is_restored(empty_site):
     assert User.objects.get().groups.get().permissions.get().codename == "add_checkpoint"
     assert Evaluation.objects.get().checkpoint == Checkpoint.objects.get(task="cola", is_default=True)
     assert_answers_as_it_did(registry.load("kept"))
+
+
+def answers_of_format_2():
+    model, photo = GroundedBERT.from_pretrained(HERE / "format-2"), scenes.paint(["dog", "car", "book", "soup"])
+    tokens, grounding = model.tokenizer.encode(("my dog",)), model.grounding
+    captions = Captions(grounding.text(model.caption_states([tokens])), torch.tensor([len(tokens)]))
+    photos = grounding.embed_photos(scenes.QuarterDetector()([photo]))
+    attention = grounding.cross_modal.box_attention(captions, photos)[0, 2].tolist()
+    return [
+        model.predict("My dog ran.").probabilities["acceptable"],
+        grounding.scores(captions, photos).item(),
+        *attention,
+    ]
+
+
+def test_a_format_2_checkpoint_answers_scores_and_attends_as_it_did():
+    assert answers_of_format_2() == pytest.approx(json.loads((HERE / "format-2.json").read_text()), abs=1e-4)
