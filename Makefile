@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run test test-replicas test-install
+.PHONY: run test mypy pytest test-replicas test-install
 
 run: .venv/run-installed
 	$(BIN)/python manage.py serve $(if $(BIND),--bind $(BIND))
@@ -10,7 +10,12 @@ run: .venv/run-installed
 test: .venv/test-installed chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) -j 2 mypy pytest
+
+mypy:
 	GROUNDEDBERT_HOME=.mypy_cache/home $(BIN)/mypy
+
+pytest:
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 # Two real replicas with PostgreSQL, nginx and a mock S3. It installs the first two with apt-get if they are missing.

@@ -55,7 +55,7 @@ class Matcher:
         shares = embedded.vectors.new_zeros(len(words), len(tokens))
         for row, word in zip(shares, words, strict=True):
             row[list(word.places)] = 1 / len(word.places)
-        for source in photos:  # One by one: in a batch, rounding would make a photo's boxes depend on the others.
+        for source in photos:  # One by one, so that no photo's result can depend on the others.
             with self._autocast():
                 found = self.photo_encoder([_opened(source)]).trimmed()
             photo, cross_modal = self.grounding.embed_photos(found), self.grounding.cross_modal

@@ -1,6 +1,6 @@
-"""A child process that runs functions for the server, at a low priority, and ends when it is idle or orphaned.
+"""A child process that runs functions for the server, and ends when it is idle or orphaned.
 
-So the server holds no torch, text predictions go first, and a file that crashes a decoder takes nothing else with it.
+So the server holds no torch, and a file that crashes a decoder takes nothing else with it.
 """
 
 import os
@@ -18,7 +18,6 @@ from groundedbert.errors import GroundedBERTError, UnavailableError
 T = TypeVar("T")
 
 _IDLE_SECONDS = 15 * 60
-_NICENESS = 15  # Below the engine's lanes for bulk text too, but not so low that a busy server starves photos.
 
 
 class HelperError(UnavailableError):
@@ -77,7 +76,6 @@ def _answer(pipe: Connection) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
     with Connection(int(sys.argv[1])) as server, suppress(EOFError, ConnectionError):
         while server.poll(_IDLE_SECONDS):
             _answer(server)

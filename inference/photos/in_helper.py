@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -22,10 +23,16 @@ if TYPE_CHECKING:
 
 _DECODED_AT_ONCE = 2
 _PREVIEW_SIDE = 640
+_NICENESS = 15  # Below the engine's lanes for bulk text too, but not so low that a busy server starves photos.
+
+
+def yield_to_text() -> None:
+    """For this thread, and those that it starts."""
+    os.nice(_NICENESS)
 
 
 def decode_all(files: Sequence[tuple[str, bytes]]) -> list[Image.Image]:
-    """Every header is checked before any photo is decoded."""
+    """Every header is checked first, and at full priority, so that a refusal is quick on a busy server too."""
     indices = range(len(files))
     headers = [_blaming(index, partial(open_header, io.BytesIO(files[index][1]), files[index][0])) for index in indices]
 
@@ -35,7 +42,7 @@ def decode_all(files: Sequence[tuple[str, bytes]]) -> list[Image.Image]:
             image.close()  # Leaving the block does not free its pixels.
             return small
 
-    with ThreadPoolExecutor(_DECODED_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_DECODED_AT_ONCE, initializer=yield_to_text) as pool:
         return list(pool.map(decode_one, indices))
 
 

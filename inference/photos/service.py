@@ -79,6 +79,7 @@ class PhotoModel:
 
     def _load(self) -> None:
         try:
+            self._helper.call(in_helper.yield_to_text)
             if isinstance(self._grounding.image_encoder, HubModel):
                 self._helper.call(in_helper.fetch, self._grounding.image_encoder)
             self.status = State.LOADING, f"Loading the image encoder, {self._grounding.image_encoder_name}…"

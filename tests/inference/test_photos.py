@@ -42,9 +42,9 @@ def hub(tmp_path_factory, encoder_folder):
         boxes=12,
         cross_modal=CrossModalConfig(),
     )
-    GroundedBERT(CheckpointConfig(grounding=grounding), load_pretrained(encoder_folder("bert"))).save_pretrained(
-        folder / "grounded"
-    )
+    GroundedBERT(
+        CheckpointConfig(grounding=grounding, normalize_text=True), load_pretrained(encoder_folder("bert"))
+    ).save_pretrained(folder / "grounded")
     settings = FinetuneSettings(Schedule(1, 1, 1), grounding=str(folder / "grounded"))
     model = starting_model(COLA, settings, Stage(command="", data=""))
     for name, weight in model.named_parameters():
