@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from huggingface_hub import InferenceClient
 
+from tests.end_to_end.site import wait_for
+
 
 def client(site, route):
     return InferenceClient(f"{site.url}/hf/{route}", token="a-made-up-token")
@@ -31,6 +33,8 @@ def test_the_hubs_client_gets_zero_shot_scores_that_are_low_for_unrelated_labels
 
 
 def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(site, tmp_path):
+    # It sends real photos, and a request with photos waits for the image encoder to load.
+    wait_for(lambda: site.call("/api/v1/ground")[1]["state"] == "ready", seconds=180)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/", "--seed=0", "-n25"]
     # A schema cannot say "English", so a valid string may rightly be refused.
     command += ["--exclude-checks=positive_data_acceptance", "--phases=examples,coverage,fuzzing"]
