@@ -33,8 +33,11 @@ def test_the_hubs_client_gets_zero_shot_scores_that_are_low_for_unrelated_labels
 
 
 def test_schemathesis_finds_no_server_error_and_no_departure_from_the_schema(site, tmp_path):
-    # It sends real photos, and a request with photos waits for the image encoder to load.
-    wait_for(lambda: site.call("/api/v1/ground")[1]["state"] == "ready", seconds=180)
+    # It sends real photos to any offered model, and such a request waits for that model to load.
+    paths = [
+        f"/api/v1/ground?model={m['name']}" for m in site.call("/api/v1/models")[1]["models"] if m["scores_photos"]
+    ]
+    wait_for(lambda: {site.call(path)[1]["state"] for path in paths} == {"ready"}, seconds=180)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/", "--seed=0", "-n25"]
     # A schema cannot say "English", so a valid string may rightly be refused.
     command += ["--exclude-checks=positive_data_acceptance", "--phases=examples,coverage,fuzzing"]
