@@ -10,6 +10,7 @@ run: .venv/run-installed
 test: .venv/test-installed chromium libreoffice
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(MAKE) -j 2 mypy pytest
 
 mypy:

@@ -8,9 +8,11 @@ import numpy as np
 
 from benchmarks.premises import among
 from benchmarks.scenarios import of_length
-from groundedbert.data.examples import Example
-from groundedbert.predictor import Predictor, softmax
-from groundedbert.tasks import MNLI, Texts
+from groundedbert.data.datasets.examples import Example
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.tasks.builtin import MNLI
+from groundedbert.tasks.task import Texts
 from groundedbert.text.tokenizer import Tokenizer
 
 _TRIES = 60

@@ -7,8 +7,8 @@ from typing import Self
 
 import torch
 
+from groundedbert import GroundedBERT
 from groundedbert.engines.devices import choose_device, has_native_bfloat16
-from groundedbert.modeling.model import GroundedBERT
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from numpy.typing import NDArray
 
-from groundedbert.tasks import Task, Texts
+from groundedbert.tasks.task import Task, Texts
 
 
 def route_of(task: Task) -> str:

@@ -18,8 +18,8 @@ from benchmarks.arithmetic import Work
 from benchmarks.client import Client
 from benchmarks.servers import Server
 from groundedbert.errors import GroundedBERTError
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import COLA
 
 _REPEATS = 7
 

@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from transformers import pipeline
 
-from groundedbert import GroundedBERT, Predictor, hub
-from groundedbert.config import ENCODER_FOLDER
-from groundedbert.predictor import softmax
-from groundedbert.tasks import Texts
+from groundedbert import GroundedBERT, Predictor
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import ENCODER_FOLDER
+from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.tasks.task import Texts
 
 _ALONE = 200
 _PIPELINE_BATCHES = (64, 256)

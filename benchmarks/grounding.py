@@ -17,8 +17,8 @@ from PIL import Image
 from benchmarks.client import Client
 from benchmarks.features import median_ms
 from benchmarks.servers import Server
-from groundedbert.data.captions import Photo
-from groundedbert.data.photos import open_photo
+from groundedbert.data.datasets.captions import Photo
+from groundedbert.photos.decoding import open_photo
 
 _API, _PAGE = "/api/v1/ground", "/grounding/"
 _LARGE_PHOTOS = {"12 MP JPEG": ("JPEG", 12), "50 MP JPEG": ("JPEG", 50), "12 MP HEIC": ("HEIF", 12)}

@@ -12,7 +12,7 @@ from benchmarks.load import Call
 from benchmarks.servers import Server
 from benchmarks.wire import Answer, Wire, request, run
 from groundedbert.errors import GroundedBERTError
-from groundedbert.tasks import Task, Texts
+from groundedbert.tasks.task import Task, Texts
 
 _OVERLOAD = 10
 # For each batch size, the clients that keep the server at its peak rate.

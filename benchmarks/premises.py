@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from benchmarks.client import Client
-from groundedbert.data.examples import Example
-from groundedbert.data.squad import Question
-from groundedbert.tasks import MNLI, Texts
+from groundedbert.data.datasets.examples import Example
+from groundedbert.data.datasets.squad import Question
+from groundedbert.tasks.builtin import MNLI
+from groundedbert.tasks.task import Texts
 from groundedbert.text.paragraphs import split_sentences
 
 _UNRELATED_SENTENCES = 3

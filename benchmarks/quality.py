@@ -10,10 +10,11 @@ from urllib.error import HTTPError
 import numpy as np
 
 from benchmarks.client import Client, body_of, route_of
-from groundedbert.data.examples import Example
+from groundedbert.data.datasets.examples import Example
 from groundedbert.evaluation.classification import score
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA, Task, Texts
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import COLA
+from groundedbert.tasks.task import Task, Texts
 
 _RETYPED = 1043
 _UNRELATED_PAIRS = 1000

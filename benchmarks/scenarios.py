@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchmarks.client import body_of
 from benchmarks.load import Call
-from groundedbert.tasks import Task, Texts
+from groundedbert.tasks.task import Task, Texts
 from groundedbert.text.tokenizer import Tokenizer
 
 ALONE, BUSY, BATCHES, LONG = "1 client", "16 clients", "batches of 256", "500 tokens"

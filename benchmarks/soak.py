@@ -16,7 +16,8 @@ from benchmarks.client import Client, body_of
 from benchmarks.switching import Switchable, switchable_server
 from benchmarks.wire import Wire, request, run
 from groundedbert.errors import GroundedBERTError
-from groundedbert.tasks import COLA, MNLI, Texts
+from groundedbert.tasks.builtin import COLA, MNLI
+from groundedbert.tasks.task import Texts
 
 _COLA, _MNLI = "/api/v1/predict/cola", "/api/v1/predict/mnli"
 _PARTS = 5

@@ -13,10 +13,10 @@ from benchmarks.client import body_of
 from benchmarks.contenders import OURS, Contender, peers
 from benchmarks.load import Timing, drive
 from benchmarks.scenarios import ALONE, BATCHES, BUSY, LONG, Scenario, build_scenarios
-from groundedbert import hub
-from groundedbert.config import ENCODER_FOLDER
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import Texts
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import ENCODER_FOLDER
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.task import Texts
 
 _WARM_UP_SHARE = 0.4
 

@@ -16,7 +16,8 @@ from benchmarks import servers
 from benchmarks.client import Client, body_of
 from benchmarks.load import Call, drive
 from groundedbert.errors import GroundedBERTError
-from groundedbert.tasks import COLA, Texts
+from groundedbert.tasks.builtin import COLA
+from groundedbert.tasks.task import Texts
 
 _SWITCHES = 20
 _LONGEST_SWITCH = 120

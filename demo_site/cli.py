@@ -11,7 +11,7 @@ from django.core.management import execute_from_command_line
 
 from demo_site.environment import SettingError
 from groundedbert.paths import ROOT, home
-from inference import faults
+from inference.storage import faults
 
 _EXTRAS = "train|benchmark|replicas"
 

@@ -1,20 +1,11 @@
-"""Whether the folders that hold a site's state can be used."""
+"""Creating the folders that hold a site's state."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from demo_site.environment import SettingError, env
-
-
-def problem_with(folder: Path) -> str | None:
-    """What keeps this process from writing in `folder`, as words to follow its name."""
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises if a parent cannot be entered.)
-        return "is missing"
-    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-        return "is read-only, or belongs to another user"
-    return None
+from inference.storage.folders import problem_with
 
 
 @contextmanager

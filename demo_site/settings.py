@@ -7,10 +7,10 @@ import limits
 
 from demo_site.environment import SettingError, database, env, names, parsed, storage_backend, storage_folder
 from demo_site.folders import writing_in
-from demo_site.logs import has_traceback
 from demo_site.secret import generated
 from groundedbert.paths import ROOT, home
 from groundedbert.text.lists import split_commas
+from inference.logs import has_traceback
 
 HOME = home()
 SCRATCH_DIR = HOME / "scratch"
@@ -45,8 +45,8 @@ TRUSTED_PROXIES = parsed("TRUSTED_PROXIES", lambda text: list(map(ip_network, sp
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = parsed("HSTS_SECONDS", int, 30 * 24 * 3600) * HTTPS
-PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
-SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}/?$" for path in PROBE_PATHS]
+HEALTH_PATHS = ("/healthz", "/readyz", "/metrics")
+SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}/?$" for path in HEALTH_PATHS]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -59,6 +59,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 QUEUE_TOKENS = parsed("QUEUE_TOKENS", int, 65_536)
+WORKER_TIMEOUT = parsed("WORKER_TIMEOUT", int, 30)
 RATE_LIMIT = parsed("RATE_LIMIT", limits.parse, None)
 
 INSTALLED_APPS = [
@@ -82,20 +83,20 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "corsheaders.middleware.CorsMiddleware",
-    "inference.middleware.answer_directly",
+    "inference.web.middleware.answer_directly",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "inference.middleware.limit_body",
+    "inference.web.middleware.limit_body",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
-CSRF_FAILURE_VIEW = "inference.error_views.csrf_failure"
+CSRF_FAILURE_VIEW = "inference.web.error_views.csrf_failure"
 
 ROOT_URLCONF = "demo_site.urls"
 WSGI_APPLICATION = "demo_site.wsgi.application"
@@ -125,7 +126,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = ["ip_address"]
 AXES_RESET_ON_SUCCESS = True
-AXES_LOCKOUT_CALLABLE = "inference.error_views.locked_out"
+AXES_LOCKOUT_CALLABLE = "inference.web.error_views.locked_out"
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["checks", "switches", "files"]}}
 
@@ -140,7 +141,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_PHOTOS = 12
 MAX_PHOTO_BYTES = 100 * 2**20
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
-FILE_UPLOAD_HANDLERS = ["inference.upload_handler.OneFileOnDisk"]
+FILE_UPLOAD_HANDLERS = ["inference.web.upload_handler.OneFileOnDisk"]
 MAX_UPLOAD_BYTES = int(parsed("MAX_UPLOAD_GB", float, 8.0) * 2**30)
 MAX_UNPACKED_BYTES = 2 * MAX_UPLOAD_BYTES
 MAX_FILE_BYTES = 100 * 2**20
@@ -163,9 +164,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": [],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.MultiPartParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "inference.api.negotiation.AlwaysJson",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "inference.web.api.negotiation.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "inference.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "inference.web.api.errors.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
 
@@ -184,7 +185,7 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
-LOGGING_CONFIG = "demo_site.logs.configure"
+LOGGING_CONFIG = "inference.logs.configure"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -1,28 +1,20 @@
+"""Each folder of `inference` that has a `urls.py` brings its own routes."""
+
+from pathlib import Path
+
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import include, path
 
-from inference import access, health, metrics
-from inference.files import views as files
-from inference.pages import views as pages
-from inference.photos.page import grounding
+import inference
 
-urlpatterns = [
-    path("", include("inference.api.urls")),
-    path("", pages.home, name="home"),
-    path("result/", pages.result, name="result"),
-    path("result", pages.result),
-    path("zero-shot/", pages.zero_shot, name="zero-shot"),
-    path("grounding/", grounding, name="grounding"),
-    path("files/", files.upload, name="files"),
-    path("files/<uuid:job_id>/", files.status, name="file"),
-    path("files/<uuid:job_id>/download/", files.download, name="download"),
-    path("unlock/", access.unlock, name="unlock"),
-    re_path(r"^healthz/?$", health.healthz),
-    re_path(r"^readyz/?$", health.readyz),
-    re_path(r"^metrics/?$", metrics.metrics),
-    path("admin/", admin.site.urls),
-]
+# The classifiers' routes come first, because they are the most used and routes are tried in order.
+_FOLDERS = sorted(
+    (file.parent.name for file in Path(inference.__path__[0]).glob("*/urls.py")),
+    key=lambda name: (name != "verdicts", name),
+)
 
-handler400 = "inference.error_views.bad_request"
-handler404 = "inference.error_views.not_found"
-handler500 = "inference.error_views.server_error"
+urlpatterns = [*(path("", include(f"inference.{name}.urls")) for name in _FOLDERS), path("admin/", admin.site.urls)]
+
+handler400 = "inference.web.error_views.bad_request"
+handler404 = "inference.web.error_views.not_found"
+handler500 = "inference.web.error_views.server_error"

@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from groundedbert.matcher import Matcher
-    from groundedbert.modeling.model import GroundedBERT
-    from groundedbert.predictor import Predictor
+    from groundedbert.kinds.classifier.predictor import Predictor
+    from groundedbert.kinds.matcher.matcher import Matcher
+    from groundedbert.library import GroundedBERT
 
 __all__ = ["GroundedBERT", "Matcher", "Predictor"]
 
 _MODULES = {
-    "GroundedBERT": "groundedbert.modeling.model",
-    "Matcher": "groundedbert.matcher",
-    "Predictor": "groundedbert.predictor",
+    "GroundedBERT": "groundedbert.library",
+    "Matcher": "groundedbert.kinds.matcher.matcher",
+    "Predictor": "groundedbert.kinds.classifier.predictor",
 }
 
 

@@ -5,7 +5,7 @@ import torch
 from hypothesis import settings
 
 from demo_site.environment import storage_backend
-from groundedbert.tasks import TASKS
+from groundedbert.tasks.builtin import TASKS
 from tests import tiny
 from tests.mock_hub import running
 

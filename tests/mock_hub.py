@@ -12,8 +12,8 @@ from types import SimpleNamespace
 from huggingface_hub import constants, file_download
 from huggingface_hub.utils import _http
 
-from groundedbert import hub
-from groundedbert.config import HubModel
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import HubModel
 
 _INFO = re.compile(r"/api/models/(?P<name>[^/]+/[^/]+)/revision/(?P<revision>[^/?]+)")
 _FILE = re.compile(r"/(?P<name>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>.+)")

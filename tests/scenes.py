@@ -8,8 +8,8 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from groundedbert.modeling.streams import WHOLE, Regions
-from groundedbert.vision.encoder import PhotoEncoder
+from groundedbert.modeling.captions_and_regions import WHOLE, Regions
+from groundedbert.modeling.vision.encoder import PhotoEncoder
 from tests.tiny import COLOURS
 
 QUARTERS = [(x / 2, y / 2, (x + 1) / 2, (y + 1) / 2) for y in range(2) for x in range(2)]

@@ -4,11 +4,11 @@ import csv
 
 import openpyxl
 
-from groundedbert.data.results import ResultWriter
-from groundedbert.data.scoring import ScoredRow, measure
-from groundedbert.data.sources import Layout, read_inputs
-from groundedbert.predictor import Prediction
-from groundedbert.tasks import COLA
+from groundedbert.data.tables.sources import Layout, read_inputs
+from groundedbert.kinds.classifier.scored_files import ResultWriter
+from groundedbert.kinds.classifier.scoring import ScoredRow, measure
+from groundedbert.kinds.classifier.verdicts import Prediction
+from groundedbert.tasks.builtin import COLA
 
 VERDICT = Prediction("acceptable", {"acceptable": 0.75, "unacceptable": 0.25})
 ADDED = ["label", "acceptable", "unacceptable", "error"]

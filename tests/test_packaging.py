@@ -58,11 +58,12 @@ def test_a_command_whose_extra_is_missing_names_it(tmp_path):
 
 def test_serving_imports_no_training_code(tmp_path):
     script = """
-import sys, demo_site.asgi, demo_site.urls, inference.worker, inference.jobs
+import sys, demo_site.wsgi, demo_site.urls, inference.server.app, inference.jobs.worker
 assert "torch" not in sys.modules
-import groundedbert.matcher, groundedbert.vision.detectors, groundedbert.engines.export, groundedbert.intake.check
+import groundedbert.kinds.matcher.matcher, groundedbert.modeling.vision.detectors, groundedbert.engines.export
+import groundedbert.intake.check, groundedbert.kinds.classifier.check
 print(*{name.split(".")[1] for name in sys.modules if name.startswith("groundedbert.")})
 """
     result = run("-c", script, folder=tmp_path)
-    assert "vision" in result.stdout.split(), result.stderr
-    assert not {"training", "experiments", "probes"} & set(result.stdout.split())
+    assert "modeling" in result.stdout.split(), result.stderr
+    assert not {"training", "experiments", "features"} & set(result.stdout.split())

@@ -21,11 +21,11 @@ from transformers import (
     RobertaTokenizer,
 )
 
-from groundedbert.config import CheckpointConfig, GroundingConfig
-from groundedbert.intake.probe import probe_set
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert import GroundedBERT
+from groundedbert.checkpoints.config import CheckpointConfig, GroundingConfig
+from groundedbert.kinds.classifier.label_order import probe_set
 from groundedbert.modeling.pretrained import load_pretrained
-from groundedbert.tasks import COLA, MNLI
+from groundedbert.tasks.builtin import COLA, MNLI
 
 MAX_LENGTH = 96
 _TEXTS = [text for task in (COLA, MNLI) for example in probe_set(task) for text in example.texts]

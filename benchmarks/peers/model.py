@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from groundedbert.tasks import TASKS
+from groundedbert.tasks.builtin import TASKS
 
 INPUTS = ("input_ids", "attention_mask")
 

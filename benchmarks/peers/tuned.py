@@ -10,9 +10,9 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from benchmarks.peers.model import INPUTS, answer, texts_of
-from groundedbert.batching import group_by_length
-from groundedbert.predictor import softmax
-from groundedbert.tasks import TASKS
+from groundedbert.engines.batching import group_by_length
+from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.tasks.builtin import TASKS
 
 _BATCH_TOKENS = 512
 

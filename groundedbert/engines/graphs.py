@@ -1,7 +1,8 @@
-"""The disk cache of exported graphs: `graphs/<checkpoint>/<version>/` under the home folder."""
+"""The disk cache of exported graphs: `graphs/<source>/<version>/<network>/` under the home folder."""
 
 import hashlib
 import logging
+import pickle
 import shutil
 import subprocess
 import sys
@@ -12,43 +13,50 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from groundedbert.config import CheckpointConfig
+from groundedbert.checkpoints.config import CONFIG_FILE, read_json_object
+from groundedbert.engines.network import Network
 from groundedbert.errors import CheckpointError
 from groundedbert.paths import home
 
 logger = logging.getLogger(__name__)
 
 GRAPH_FILE = "graph.xml"
+FACTS_FILE = "facts.json"
 CHECKSUM_FILE = "checksums"
-
 _PACKAGE = Path(__file__).parent.parent
-_DEFINITION = ("modeling/*.py", "engines/export.py", "text/tokenizer.py")
+# A graph is traced from this code, so it is exported again when any of it changes.
+_TRACED_CODE = ("modeling/**/*.py", "kinds/*/networks.py", "engines/export.py", "text/tokenizer.py")
+# These entries of a checkpoint's config have no part in its graphs.
+_NOT_TRACED = ("format_version", "temperature", "training", "scores")
 
 
-def graph_folder(checkpoint: Path, fetch: Callable[[Path], object] | None = None) -> Path:
-    """The folder with the checkpoint's graph and tokenizer, made now if it is missing, outdated or damaged.
+def graph_folder(network: Network, fetch: Callable[[Path], object] | None = None) -> Path:
+    """The folder with the network's graph, which is exported now if it is missing, outdated or damaged.
 
-    `fetch` may fill that folder from elsewhere, which spares the export.
+    `fetch` is tried first: it may fill that folder with a copy from another machine.
     """
-    target = _cache_of(checkpoint) / _version(checkpoint)
+    cache = _cache_of(network.source) if isinstance(network.source, Path) else home() / "graphs" / network.source_name
+    name = f"{network.builder.partition(':')[2]}-{_digest((network.builder, network.options))}"
+    target = cache / _version(network) / name
     if _is_whole(target):
         return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / "lock"):
-        export: Callable[[Path], object] = partial(_export, checkpoint)
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache / "lock"):
+        export: Callable[[Path], object] = partial(_export, network)
         for make in [fetch, export] if fetch else [export]:
             if _is_whole(target):
                 break
             if target.exists():
-                logger.warning("The compiled graph of %s is damaged, and is being rebuilt.", checkpoint.name)
-            for outdated in filter(Path.is_dir, target.parent.iterdir()):
-                shutil.rmtree(outdated)
+                logger.warning("The compiled graph of %s is damaged, and is being rebuilt.", network.source_name)
+            outdated = [folder for folder in cache.iterdir() if folder != target.parent]
+            for folder in filter(Path.is_dir, [target, *outdated, *target.parent.glob(".*")]):
+                shutil.rmtree(folder)  # A name with a dot in front is an export that was cut short.
             make(target)
     return target
 
 
 def checksums(folder: Path) -> bytes:
-    """Damaged weights would load without complaint, and give wrong answers."""
+    """They are checked at each load, because OpenVINO would accept damaged weights and give wrong answers."""
     files = sorted(file for file in folder.iterdir() if file.name != CHECKSUM_FILE)
     return "".join(f"{_file_digest(file)}  {file.name}\n" for file in files).encode()
 
@@ -65,21 +73,25 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _cache_of(checkpoint: Path) -> Path:
-    return home() / "graphs" / f"{checkpoint.name}-{_digest(bytes(checkpoint.resolve()))}"
+    return home() / "graphs" / f"{checkpoint.name}-{_digest(checkpoint.resolve())}"
 
 
-def _version(checkpoint: Path) -> str:
-    """The same on every machine that has the same weights and code."""
-    weights = [_file_digest(file) for file in sorted(checkpoint.rglob("*.safetensors"))]
-    code = [file.read_bytes() for pattern in _DEFINITION for file in sorted(_PACKAGE.glob(pattern))]
-    config = CheckpointConfig.read(checkpoint).model_dump_json(
-        include={"encoder", "grounding", "adapter", "normalize_text"}
-    )
-    return _digest(repr((weights, config, code, version("openvino"))).encode())
+def _version(network: Network) -> str:
+    """A digest of the weights, the code and OpenVINO's version. It is the same on every machine that has those."""
+    source = network.source
+    files = sorted(filter(Path.is_file, [source, *source.rglob("*")])) if isinstance(source, Path) else []
+    code = [file.read_bytes() for pattern in _TRACED_CODE for file in sorted(_PACKAGE.glob(pattern))]
+    return _digest(([_content(file) for file in files if file.suffix != ".md"], code, version("openvino")))
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+def _content(file: Path) -> object:
+    if file.name != CONFIG_FILE:
+        return _file_digest(file)
+    return {key: value for key, value in read_json_object(file).items() if key not in _NOT_TRACED}
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:12]
 
 
 def _file_digest(path: Path) -> str:
@@ -89,15 +101,15 @@ def _file_digest(path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def _digest_as_of(path: Path, _state: object) -> str:
-    """A start asks several times, and a graph has hundreds of megabytes."""
+    """Cached until the file changes: a server asks several times as it starts, and a graph is large."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _export(checkpoint: Path, target: Path) -> None:
-    # -P: a folder named groundedbert in the user's working directory must not stand in for the package.
-    command = [sys.executable, "-P", "-m", "groundedbert.engines.export", str(checkpoint), str(target)]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+def _export(network: Network, target: Path) -> None:
+    # With -P, a folder named groundedbert in the user's working directory cannot stand in for the package.
+    command = [sys.executable, "-P", "-m", "groundedbert.engines.export"]
+    result = subprocess.run(command, input=pickle.dumps((network, target)), stdout=subprocess.PIPE, check=False)
     if result.returncode:
-        ended = f"Exporting {checkpoint.name} ended with status {result.returncode}."
-        raise CheckpointError(result.stdout.strip() or ended)
+        ended = f"Exporting {network.source_name} ended with status {result.returncode}."
+        raise CheckpointError(result.stdout.decode(errors="replace").strip() or ended)

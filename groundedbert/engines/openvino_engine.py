@@ -4,19 +4,18 @@ import mmap
 import os
 import threading
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from groundedbert.engines import Logits
+from groundedbert.engines.engine import Arrays
 from groundedbert.engines.openvino_runtime import ov
-from groundedbert.text.tokenizer import Batch
 
 _MOST_LANES = 8
-# Each shape needs about 2 MB of generated kernels, and 3 ms to generate them. So shapes are few, and the caches small.
+# Each input shape needs about 2 MB of generated kernels, and 3 ms to generate them, so only a few shapes are used.
 _CACHED_KERNELS = 200
-# Several times the most that padding has been seen to move a logit.
-_NEAR_TIE = 0.125
 
 
 def cpu_precision() -> str:
@@ -24,54 +23,52 @@ def cpu_precision() -> str:
 
 
 class OpenVINOEngine:
-    """The graph is compiled across all cores, for latency, and on first use also with a lane for each core.
+    """The graph is compiled twice: to run one batch on all cores, and, on first use, to run one on each core.
 
-    The lanes run in threads of their own, which have the priority of the thread that first uses them.
+    The second form's streams are the lanes. Their threads have the priority of the thread that first uses them.
     """
 
     name = "openvino"
     device = "cpu"
     batch_tokens = 512
 
-    def __init__(self, graph: Path, max_length: int) -> None:
-        self.precision, self._max_length = cpu_precision(), max_length
+    def __init__(self, graph: Path, max_length: int | None = None) -> None:
+        """`max_length` is given for a network that reads tokens. Its batches are padded to a few usual shapes."""
+        self.precision = cpu_precision()
+        self.usual_length: Callable[[int], int] | None = partial(_usual_length, max_length) if max_length else None
         with graph.with_suffix(".bin").open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_CACHED_KERNELS))
         self._core = ov.Core()
         weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
         self._model = self._core.read_model(graph.read_bytes(), weights)
+        self._outputs = [port.any_name for port in self._model.outputs]
         self._compiled = {True: self._compile(PERFORMANCE_HINT="LATENCY")}
         self._cores = self._compiled[True].get_property("INFERENCE_NUM_THREADS")
         self.lanes = min(self._cores, _MOST_LANES)
         self._idle: dict[bool, deque[ov.InferRequest]] = {True: deque(), False: deque()}
         self._lock, self._running = threading.Lock(), 0
 
-    def __call__(self, batch: Batch, alone: bool) -> Logits:
-        """An input's logits depend on its batch only through the padded length, which can change a rounding.
+    def __call__(self, inputs: Arrays, alone: bool = True) -> Arrays:
+        if self.usual_length is None:
+            return self._infer(inputs, alone)
+        count, length = inputs["input_ids"].shape
+        padded = np.zeros((len(inputs), _round_up(count, 1, 2), self.usual_length(length)), np.int64)
+        padded[:, :count, :length] = list(inputs.values())  # The added places are masked, so few layers pay for them.
+        outputs = self._infer(dict(zip(inputs, padded, strict=True)), alone)
+        return {name: array[:count] for name, array in outputs.items()}
 
-        So that this never changes a verdict, a near tie is run again at the length that it would have had by itself.
-        """
-        parts = self._infer(batch, alone)
-        if len(parts) > 1:
-            ranked = np.sort(parts.sum(axis=1), axis=1)
-            for row in np.flatnonzero(ranked[:, -1] - ranked[:, -2] < _NEAR_TIE):
-                length = int(batch.attention_mask[row].sum())
-                if self._usual_length(length) != self._usual_length(batch.input_ids.shape[1]):
-                    parts[row] = self._infer(Batch(*(array[row : row + 1, :length] for array in batch)), alone)[0]
-        return parts
-
-    def _infer(self, batch: Batch, alone: bool) -> Logits:
+    def _infer(self, inputs: Arrays, alone: bool) -> Arrays:
         with self._lock:
             if alone not in self._compiled:
                 self._compiled[alone] = self._compile(NUM_STREAMS=self.lanes, INFERENCE_NUM_THREADS=self._cores)
             request = self._idle[alone].pop() if self._idle[alone] else self._compiled[alone].create_infer_request()
             self._running += 1
         try:
-            # In OpenVINO's own thread: a blocking call sets up a pool of threads for each new thread that makes one.
-            request.start_async(self._pad_to_usual_shape(batch))
+            # A blocking call would set up a pool of threads for each new thread that makes one.
+            request.start_async({name: ov.Tensor(np.ascontiguousarray(array)) for name, array in inputs.items()})
             request.wait()
-            return request.get_output_tensor().data[: len(batch.input_ids)].copy()
+            return {name: request.get_tensor(name).data.copy() for name in self._outputs}
         finally:
             with self._lock:
                 self._running -= 1
@@ -90,15 +87,9 @@ class OpenVINOEngine:
         settings |= {"ENABLE_CPU_PINNING": False, "CPU_RUNTIME_CACHE_CAPACITY": _CACHED_KERNELS}
         return self._core.compile_model(self._model, "CPU", settings)
 
-    def _pad_to_usual_shape(self, batch: Batch) -> list[ov.Tensor]:
-        """Added rows and columns are masked, so no linear layer but the last pays for them."""
-        count, length = batch.input_ids.shape
-        padded = np.zeros((3, _round_up(count, 1, 2), self._usual_length(length)), np.int64)
-        padded[:, :count, :length] = batch
-        return [ov.Tensor(array) for array in padded]
 
-    def _usual_length(self, length: int) -> int:
-        return min(_round_up(length, 8, 3), self._max_length)
+def _usual_length(max_length: int, length: int) -> int:
+    return min(_round_up(length, 8, 3), max_length)
 
 
 def _round_up(size: int, step: int, digits: int) -> int:

@@ -1,56 +1,48 @@
-"""Runs the model in torch, on the device and in the precision of its weights."""
-
-from __future__ import annotations
+"""Runs a network in torch, on the device and in the precision of its weights."""
 
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from groundedbert.engines import Logits
-from groundedbert.engines.cuda_graphs import CudaGraphs
-from groundedbert.text.tokenizer import Batch
-
-if TYPE_CHECKING:
-    from groundedbert.modeling.model import GroundedBERT
-
-
-def as_tensors(batch: Batch, device: torch.device | str) -> tuple[Tensor, ...]:
-    return tuple(torch.from_numpy(array).to(device) for array in batch)
+from groundedbert.engines.cuda_graphs import CudaGraphs, as_tuple
+from groundedbert.engines.engine import Arrays
+from groundedbert.engines.network import Definition
+from groundedbert.modeling.tensors import batch_tokens
 
 
 class TorchEngine:
     name = "torch"
     lanes = 1
+    usual_length: Callable[[int], int] | None = None
 
-    def __init__(self, model: GroundedBERT, graphs: CudaGraphs | None = None) -> None:
-        self._model, self._graphs, self._lock = model.eval(), graphs, threading.Lock()
-        weight = next(model.parameters())
-        self.device = str(weight.device)
+    def __init__(self, definition: Definition, graphs: CudaGraphs | None = None) -> None:
+        self._definition, self._graphs, self._lock = definition, graphs, threading.Lock()
+        weight = next(definition.module.eval().parameters())
+        self.device, self._dtype = str(weight.device), weight.dtype
         self.precision = str(weight.dtype).removeprefix("torch.")
-        self.batch_tokens = 16_384 if weight.is_cuda else 1024
+        self.batch_tokens = batch_tokens(weight.device)
 
     @torch.inference_mode()
-    def __call__(self, batch: Batch, alone: bool = True) -> Logits:
+    def __call__(self, inputs: Arrays, alone: bool = True) -> Arrays:
+        arrays = [inputs[name] for name in self._definition.example]
         with self._lock:
-            return self._run(batch)
+            outputs: Sequence[Tensor] | None = self._graphs.replay(arrays) if self._graphs else None
+            outputs = outputs or as_tuple(self._definition.module(*map(self._to_tensor, arrays)))
+            return dict(zip(self._definition.outputs, map(_to_array, outputs), strict=True))
 
     def rest(self) -> None:
         if self.device != "cpu":
             with self._lock:
                 torch.cuda.empty_cache()
 
-    def _run(self, batch: Batch) -> Logits:
-        """A batch that does not fit in the device's memory is run in halves."""
-        try:
-            logits = self._graphs.replay(batch) if self._graphs else None
-            if logits is None:
-                logits = self._model.logit_parts(*as_tensors(batch, self.device))
-            return logits.float().cpu().numpy()
-        except torch.OutOfMemoryError:
-            if len(batch.input_ids) == 1:
-                raise
-        # Past the handler, whose traceback holds the failed attempt's tensors.
-        return np.concatenate([self._run(half) for half in batch.halves()])
+    def _to_tensor(self, array: NDArray[Any]) -> Tensor:
+        tensor = torch.from_numpy(array)
+        return tensor.to(self.device, self._dtype if tensor.is_floating_point() else None)
+
+
+def _to_array(tensor: Tensor) -> NDArray[Any]:
+    return (tensor.float() if tensor.is_floating_point() else tensor).cpu().numpy()

@@ -4,30 +4,31 @@ from collections.abc import Sequence
 
 from scipy.stats import pearsonr, spearmanr
 
-from groundedbert.data.examples import Example
-from groundedbert.data.labelled import Labelled
+from groundedbert.data.datasets.examples import Example
+from groundedbert.data.datasets.labelled import Labelled
+from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
 from groundedbert.evaluation.classification import evaluate
 from groundedbert.evaluation.outputs import outputs
 from groundedbert.evaluation.spans import answer, span_scores
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.tasks import Kind
-from groundedbert.training.loop import ready_for_autocast, start_accelerator
+from groundedbert.kinds.classifier.networks import predictor_of
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.tasks.task import Output
 
 
-def evaluate_model(model: GroundedBERT, examples: Labelled) -> dict[str, float]:
+def evaluate_model(model: GroundedBERTModel, examples: Labelled) -> dict[str, float]:
     """On the device and in the precision that training uses."""
     accelerator = start_accelerator()
     with ready_for_autocast(accelerator, model.to(accelerator.device)), accelerator.autocast():
-        match model.config.require_task().kind:
-            case Kind.SPAN:
+        match model.config.require_task().output:
+            case Output.SPAN:
                 return span_scores(examples, answer(model, examples))
-            case Kind.SCORE:
+            case Output.SCORE:
                 return _correlations(model, examples)
-            case Kind.LABEL:
-                return evaluate(model.predictor(), examples)
+            case Output.LABEL:
+                return evaluate(predictor_of(model), examples)
 
 
-def _correlations(model: GroundedBERT, examples: Sequence[Example]) -> dict[str, float]:
+def _correlations(model: GroundedBERTModel, examples: Sequence[Example]) -> dict[str, float]:
     fields = model.config.require_task().field_names
     inputs = [model.tokenizer.encode(example.texts, True, fields) for example in examples]
     given, gold = [float(row) for row in outputs(model, model, inputs)], [example.target[0] for example in examples]

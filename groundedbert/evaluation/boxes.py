@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_iou
 
-from groundedbert.data.captions import Photo
-from groundedbert.data.objects import Annotated
+from groundedbert.data.datasets.captions import Photo
+from groundedbert.data.datasets.objects import Annotated
 from groundedbert.errors import DataError
 from groundedbert.evaluation.retrieval import load_pairs
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.modeling.streams import Regions
+from groundedbert.modeling.captions_and_regions import Regions
+from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.text.words import TokenizedWord, tokenized_words
 
 _SAME_OBJECT = 0.5
@@ -30,7 +30,7 @@ def evaluate_boxes(
 
     The baselines choose a box at random, by the detector's confidence, and by the caption's other words' attention.
     """
-    model = GroundedBERT.from_pretrained(checkpoint)
+    model = GroundedBERTModel.from_pretrained(checkpoint)
     cross_modal = model.require_grounding().require_cross_modal()
     pairs, class_names = load_pairs(model, photos, image_encoder)
     detections: list[tuple[bool, bool]] = []

@@ -6,24 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
-from groundedbert.batching import run_with_progress
-from groundedbert.data.examples import Example
-from groundedbert.engines import Logits
+from groundedbert.data.datasets.examples import Example
 from groundedbert.evaluation.confusion import confusion_scores
-from groundedbert.predictor import Predictor, softmax
-from groundedbert.tasks import Task
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.tasks.task import Task
 
 _CALIBRATION_BINS = 15
 
 
-def example_logits(predictor: Predictor, examples: Sequence[Example]) -> Logits:
-    """Every example is scored: none is refused for its length or its language."""
-    inputs = [predictor.tokenizer.encode(example.texts, True, predictor.task.field_names) for example in examples]
-    return predictor.logits(inputs, run_with_progress)
-
-
 def evaluate(predictor: Predictor, examples: Sequence[Example]) -> dict[str, float]:
-    probabilities = softmax(example_logits(predictor, examples), predictor.config.temperature)
+    probabilities = softmax(predictor.logits_of(example.texts for example in examples), predictor.config.temperature)
     return score(predictor.task, probabilities, [example.label for example in examples])
 
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from groundedbert.data.examples import Example
-from groundedbert.evaluation.classification import confusion, example_logits, score
-from groundedbert.predictor import Predictor, softmax
+from groundedbert.data.datasets.examples import Example
+from groundedbert.evaluation.classification import confusion, score
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.verdicts import softmax
 
 _TIMED_EXAMPLES = 50
 
@@ -21,7 +22,7 @@ class Measurement:
 
 
 def measure(predictor: Predictor, examples: Sequence[Example]) -> Measurement:
-    probabilities = softmax(example_logits(predictor, examples), predictor.config.temperature)
+    probabilities = softmax(predictor.logits_of(example.texts for example in examples), predictor.config.temperature)
     labels = [example.label for example in examples]
     seconds = []
     for example in examples[:: max(1, len(examples) // _TIMED_EXAMPLES)]:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from groundedbert.tasks import Task
+from groundedbert.tasks.task import Task
 
 
 def confusion_scores(task: Task, confusion: ArrayLike) -> dict[str, float]:

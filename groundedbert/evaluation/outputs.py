@@ -6,16 +6,16 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from groundedbert.batching import group_by_length
-from groundedbert.engines.torch_engine import as_tensors
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert.engines.batching import group_by_length
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.tensors import as_tensors
 from groundedbert.text.tokenizer import Tokens
 
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
 
 
 @torch.no_grad()
-def outputs(model: GroundedBERT, forward: Callable[..., Tensor], inputs: Sequence[Tokens]) -> list[Tensor]:
+def outputs(model: GroundedBERTModel, forward: Callable[..., Tensor], inputs: Sequence[Tokens]) -> list[Tensor]:
     """The row that `forward` gives for each input, in their order."""
     device = next(model.eval().parameters()).device
     rows: dict[int, Tensor] = {}

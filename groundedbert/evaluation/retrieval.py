@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from groundedbert.data.captions import Photo
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.training.ground.pairs import Pairs
-from groundedbert.training.loop import start_accelerator
-from groundedbert.vision.loading import photo_encoder_of
+from groundedbert.data.datasets.captions import Photo
+from groundedbert.engines.accelerator import start_accelerator
+from groundedbert.features.pairs import Pairs
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.vision.loading import photo_encoder_of
 
 _MOST_CAPTIONS = 512
 _COMPARISONS_AT_ONCE = 2_000_000
@@ -20,7 +20,7 @@ _COMPARISONS_AT_ONCE = 2_000_000
 
 
 def load_pairs(
-    model: GroundedBERT, photos: Sequence[Photo], image_encoder: str | None
+    model: GroundedBERTModel, photos: Sequence[Photo], image_encoder: str | None
 ) -> tuple[Pairs, tuple[str, ...]]:
     """With the names of the detector's classes."""
     accelerator, encoder = start_accelerator(), photo_encoder_of(model.require_grounding().config, image_encoder)
@@ -28,7 +28,7 @@ def load_pairs(
 
 
 def evaluate_retrieval(checkpoint: Path, photos: Sequence[Photo], image_encoder: str | None) -> dict[str, float]:
-    pairs, _ = load_pairs(GroundedBERT.from_pretrained(checkpoint), photos, image_encoder)
+    pairs, _ = load_pairs(GroundedBERTModel.from_pretrained(checkpoint), photos, image_encoder)
     return recall(start_accelerator(), pairs, range(len(photos)))
 
 

@@ -8,15 +8,15 @@ from typing import Any
 from torch import Tensor
 from torchmetrics.functional.text import squad
 
-from groundedbert.data.squad import Question
+from groundedbert.data.datasets.squad import Question
 from groundedbert.evaluation.outputs import outputs
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.text.windows import Window, windows
 
 _LONGEST_ANSWER = 30
 
 
-def answer(model: GroundedBERT, questions: Sequence[Question]) -> list[str]:
+def answer(model: GroundedBERTModel, questions: Sequence[Question]) -> list[str]:
     """Each question's answer, which is empty where a SQuAD 2.0 model finds none."""
     may_abstain = model.config.require_task().may_abstain
     views = [list(windows(model.tokenizer, question.text, question.context)) for question in questions]

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
-from groundedbert.config import Alignment, Method, Record, faults, read_json_object
+from groundedbert.checkpoints.config import Alignment, Method, Record, faults, read_json_object
 from groundedbert.data.files import DataFile
 from groundedbert.errors import DataError
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.tasks.builtin import ALL_TASKS
 from groundedbert.training.ground.settings import PretrainingTask
 
 Name = Annotated[str, Field(pattern=r"^[\w-]+$")]

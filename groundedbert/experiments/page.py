@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from groundedbert.experiments.grid import Grid, Results
+from groundedbert.experiments.markdown import write_section
 from groundedbert.experiments.plot import plot
 from groundedbert.experiments.report import outcomes, tables
-from groundedbert.markdown import write_section
 
 
 def write_page(grid: Grid, results: Results, page: Path) -> None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from scipy.stats import ttest_ind
 
 from groundedbert.experiments.grid import Grid, Results, Variant
-from groundedbert.markdown import table
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.experiments.markdown import table
+from groundedbert.tasks.builtin import ALL_TASKS
 
 _TITLES = {"cola": "CoLA", "mnli": "MNLI", "mcc": "MCC", "f1": "F1", "pearson": "Pearson"}
 

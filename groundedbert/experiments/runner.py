@@ -10,20 +10,21 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from groundedbert.config import Stage
-from groundedbert.data.captions import read_photos
-from groundedbert.data.objects import read_objects
+from groundedbert.checkpoints.config import Stage
+from groundedbert.data.datasets.captions import read_photos
+from groundedbert.data.datasets.objects import read_objects
 from groundedbert.evaluation.any_task import evaluate_model
 from groundedbert.evaluation.boxes import evaluate_boxes
 from groundedbert.evaluation.retrieval import evaluate_retrieval
 from groundedbert.experiments.grid import Cell, Grid, Measurement, Results
 from groundedbert.experiments.splits import read_splits
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.features.cache import fingerprint
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.tasks.builtin import ALL_TASKS
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.ground.run import ground
 from groundedbert.training.ground.settings import settings_for
-from groundedbert.training.loop import Schedule, fingerprint
+from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings
 
 
@@ -65,7 +66,7 @@ class Runner:
         )
         train_into = partial(finetune, TrainingData(ALL_TASKS[run.task], train), settings, stage=self.stage)
         folder = self._checkpoint(cell.name, self.grid.settings(cell), train_into)
-        return evaluate_model(GroundedBERT.from_pretrained(folder).freeze(), dev)
+        return evaluate_model(GroundedBERTModel.from_pretrained(folder).freeze(), dev)
 
     def _measure(self, measurement: Measurement) -> dict[str, float]:
         kind, settings, module = measurement.kind, measurement.settings, self._module(measurement.variant)

@@ -3,12 +3,12 @@
 import random
 from pathlib import Path
 
-from groundedbert.data.examples import Example
-from groundedbert.data.labelled import Labelled, read_labelled
-from groundedbert.data.squad import Question, read_questions
+from groundedbert.data.datasets.examples import Example
+from groundedbert.data.datasets.labelled import Labelled, read_labelled
+from groundedbert.data.datasets.squad import Question, read_questions
 from groundedbert.errors import DataError
 from groundedbert.experiments.grid import Run
-from groundedbert.thesis_tasks import ALL_TASKS, SQUAD2
+from groundedbert.tasks.builtin import ALL_TASKS, SQUAD2
 
 _SCORED_ARTICLES = 5
 

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from groundedbert.config import ADAPTER_CONFIG_FILE, CONFIG_FILE
+from groundedbert.checkpoints.config import ADAPTER_CONFIG_FILE, CONFIG_FILE
 from groundedbert.errors import CheckpointError, PickledModelError
 
 MAX_ENTRIES = 10_000

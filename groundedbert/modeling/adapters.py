@@ -6,7 +6,7 @@ from pathlib import Path
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from torch import Tensor, nn
 
-from groundedbert.config import ADAPTER_CONFIG_FILE, read_json_object
+from groundedbert.checkpoints.config import ADAPTER_CONFIG_FILE, read_json_object
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling import weight_files
 from groundedbert.modeling.pretrained import explained

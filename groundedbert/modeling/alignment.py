@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from groundedbert.config import Alignment
-from groundedbert.modeling.streams import Captions, Regions
+from groundedbert.checkpoints.config import Alignment
+from groundedbert.modeling.captions_and_regions import Captions, Regions
 
 _MASS = 0.8
 """The share of a caption that must find a place in the photo. The rest, such as "the", may stay unmatched."""

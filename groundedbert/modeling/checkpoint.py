@@ -1,26 +1,36 @@
 """A model's weights, to and from a checkpoint folder."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import torch
 from peft import PeftModel
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
 
-from groundedbert import hub
-from groundedbert.card import describe
-from groundedbert.config import ADAPTER_FOLDER, ENCODER_FOLDER, WEIGHTS_FILE, CheckpointConfig
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.card import describe
+from groundedbert.checkpoints.config import ADAPTER_FOLDER, ENCODER_FOLDER, WEIGHTS_FILE, CheckpointConfig
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling import weight_files
 from groundedbert.modeling.adapters import adapter_weights, attach_adapter
+from groundedbert.modeling.encoder import Encoder
 from groundedbert.modeling.pretrained import Pretrained, load_pretrained, quiet_transformers
 from groundedbert.paths import new_folder
 
-if TYPE_CHECKING:
-    from groundedbert.modeling.model import GroundedBERT
+
+class Stored(Protocol):
+    """What this module needs of `GroundedBERTModel`, which imports it."""
+
+    config: CheckpointConfig
+    encoder: Encoder
+    head: nn.Linear | None
+    source_tokenizer: PreTrainedTokenizerBase
+
+    def state_dict(self) -> dict[str, Tensor]: ...
+
+    def load_state_dict(self, state_dict: dict[str, Tensor], strict: bool) -> object: ...
 
 
 def load_encoder(folder: Path, config: CheckpointConfig, override: str | Path | None = None) -> Pretrained:
@@ -29,18 +39,18 @@ def load_encoder(folder: Path, config: CheckpointConfig, override: str | Path | 
     return load_pretrained(hub.fetch(config.encoder) if config.encoder else folder / ENCODER_FOLDER)
 
 
-def load_weights(model: GroundedBERT, folder: Path) -> None:
+def load_weights(model: Stored, folder: Path) -> None:
     _load(model, folder, like=_own_weights(model))
     if model.config.adapter:
         weights = weight_files.read_folder(folder / ADAPTER_FOLDER, weight_files.ADAPTER_FILES)
         model.encoder.transformer = attach_adapter(model.encoder.transformer, folder / ADAPTER_FOLDER, weights)
 
 
-def load_grounding(model: GroundedBERT, folder: Path) -> None:
+def load_grounding(model: Stored, folder: Path) -> None:
     _load(model, folder, like={name: weight for name, weight in _own_weights(model).items() if "grounding." in name})
 
 
-def _load(model: GroundedBERT, folder: Path, like: dict[str, Tensor]) -> None:
+def _load(model: Stored, folder: Path, like: dict[str, Tensor]) -> None:
     model.load_state_dict(weight_files.require(weight_files.read_folder(folder, (WEIGHTS_FILE,)), like), strict=False)
 
 
@@ -49,7 +59,7 @@ def require_unused(folder: Path) -> None:
         raise CheckpointError(f"{folder} already exists. Choose another folder, or remove it first.")
 
 
-def save(model: GroundedBERT, target: Path, dtype: torch.dtype) -> None:
+def save(model: Stored, target: Path, dtype: torch.dtype) -> None:
     require_unused(target)
     transformer, config = model.encoder.transformer, model.config
     if config.adapter and not isinstance(transformer, PeftModel):
@@ -71,7 +81,7 @@ def save(model: GroundedBERT, target: Path, dtype: torch.dtype) -> None:
         describe(folder, config)
 
 
-def _own_weights(model: GroundedBERT) -> dict[str, Tensor]:
+def _own_weights(model: Stored) -> dict[str, Tensor]:
     # Until there is a head, the pooler is the encoder's own or random.
     skipped = "encoder." if model.head else ("encoder.", "pooler.")
     return {name: weight for name, weight in model.state_dict().items() if not name.startswith(skipped)}

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from groundedbert.config import CrossModalConfig
-from groundedbert.modeling.streams import Captions, Regions
+from groundedbert.checkpoints.config import CrossModalConfig
+from groundedbert.modeling.captions_and_regions import Captions, Regions
 
 _MASKED = -30_000.0
 _DROPOUT = 0.1

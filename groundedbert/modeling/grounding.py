@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from groundedbert.config import GroundingConfig
+from groundedbert.checkpoints.config import GroundingConfig
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling.alignment import word_scores
+from groundedbert.modeling.captions_and_regions import Captions, Regions
 from groundedbert.modeling.cross_modal import CrossModal
-from groundedbert.modeling.streams import Captions, Regions
 
 
 class UnitMLP(nn.Module):

@@ -11,19 +11,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.activations import ACT2FN
 
-from groundedbert.config import CheckpointConfig, find_checkpoint
-from groundedbert.engines.torch_engine import TorchEngine, as_tensors
+from groundedbert.checkpoints.config import CheckpointConfig, find_checkpoint
 from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.encoder import Encoder
 from groundedbert.modeling.grounding import Grounding
 from groundedbert.modeling.pretrained import Pretrained
-from groundedbert.predictor import Prediction, Predictor
-from groundedbert.tasks import Kind
+from groundedbert.modeling.tensors import as_tensors
+from groundedbert.tasks.task import Output
 from groundedbert.text.tokenizer import Tokenizer, Tokens
 
 
-class GroundedBERT(nn.Module):
+class GroundedBERTModel(nn.Module):
     def __init__(self, config: CheckpointConfig, pretrained: Pretrained) -> None:
         super().__init__()
         self.config = config
@@ -35,7 +34,7 @@ class GroundedBERT(nn.Module):
         self.pooler_activation = ACT2FN[getattr(sizes, "pooler_hidden_act", "tanh")]
         self.dropout = nn.Dropout(sizes.hidden_dropout_prob)
         task = config.require_task() if config.task else None
-        textual = sizes.hidden_size if task and task.kind is Kind.SPAN else self.pooler.out_features
+        textual = sizes.hidden_size if task and task.output is Output.SPAN else self.pooler.out_features
         visual = config.grounding.dim if config.grounding else 0
         self.head = nn.Linear(textual + visual, task.outputs) if task else None
 
@@ -93,13 +92,6 @@ class GroundedBERT(nn.Module):
         positions = sizes.max_position_embeddings - self.encoder.family.reserved_positions
         limit = int(min(source.model_max_length, positions))
         return Tokenizer.from_backend(source.backend_tokenizer, limit, source.pad_token_id, self.config.normalize_text)
-
-    def predictor(self) -> Predictor:
-        """Answers from these very weights, on their device and in their precision."""
-        return Predictor(self.config, self.tokenizer, TorchEngine(self))
-
-    def predict(self, *texts: str, truncate: bool = False) -> Prediction:
-        return self.predictor().predict(*texts, truncate=truncate)
 
     def freeze(self) -> Self:
         """Merges the adapter and precomputes what is constant. The model can then answer, but not learn or be saved."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer, PretrainedConfig, PreTrainedTokenizerBase
 
-from groundedbert.config import CONFIG_FILE, read_json_object
+from groundedbert.checkpoints.config import CONFIG_FILE, read_json_object
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling.families import family_of
 

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from groundedbert.config import read_json_object
+from groundedbert.checkpoints.config import read_json_object
 from groundedbert.errors import CheckpointError, PickledModelError
 
 MODEL_FILES = ("model.safetensors", "pytorch_model.bin")

@@ -13,9 +13,10 @@ import tokenizers
 from numpy.typing import NDArray
 
 from groundedbert.errors import InputError
-from groundedbert.tasks import Texts
+from groundedbert.tasks.task import Texts
 from groundedbert.text.normalize import normalize
 
+TOKENIZER_FILE = "tokenizer.json"
 _CHARACTERS_A_TOKEN = 4
 
 
@@ -35,10 +36,6 @@ class Batch(NamedTuple):
     input_ids: NDArray[np.int64]
     attention_mask: NDArray[np.int64]
     token_type_ids: NDArray[np.int64]
-
-    def halves(self) -> "list[Batch]":
-        middle = len(self.input_ids) // 2
-        return [Batch(*(array[half] for array in self)) for half in (slice(middle), slice(middle, None))]
 
 
 @dataclass(frozen=True)
@@ -65,14 +62,14 @@ class Tokenizer:
         self.backend.encode_special_tokens = True
 
     def save(self, folder: Path) -> None:
-        self.backend.save(str(folder / "tokenizer.json"), pretty=False)
+        self.backend.save(str(folder / TOKENIZER_FILE), pretty=False)
         settings = {"max_length": self.max_length, "pad_id": self.pad_id, "normalize_text": self.normalize_text}
         (folder / "tokenizer_settings.json").write_text(json.dumps(settings))
 
     @staticmethod
     def load(folder: Path) -> "Tokenizer":
         """Models on one encoder get the same object: DeBERTa's vocabulary takes 100 MB."""
-        spec, settings = ((folder / name).read_bytes() for name in ("tokenizer.json", "tokenizer_settings.json"))
+        spec, settings = ((folder / name).read_bytes() for name in (TOKENIZER_FILE, "tokenizer_settings.json"))
         key = hashlib.sha256(spec + settings).digest()
         tokenizer = _loaded.get(key) or Tokenizer(tokenizers.Tokenizer.from_buffer(spec), **json.loads(settings))
         return _loaded.setdefault(key, tokenizer)

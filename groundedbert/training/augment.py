@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 
-from groundedbert.data.examples import Example
+from groundedbert.data.datasets.examples import Example
 
 _LOWER_CASE_SHARE = 0.15
 _UPPER_CASE_SHARE = 0.02

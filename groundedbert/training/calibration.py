@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from groundedbert.data.examples import Example
-from groundedbert.engines import Logits
-from groundedbert.predictor import softmax
+from groundedbert.data.datasets.examples import Example
+from groundedbert.kinds.classifier.verdicts import Logits, softmax
 
 _FEWEST_EXAMPLES = 50
 

@@ -8,25 +8,27 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
-from groundedbert import hub
-from groundedbert.batching import group_by_length
-from groundedbert.config import CheckpointConfig, Stage
-from groundedbert.data.examples import Example, one_hot
-from groundedbert.data.holdout import hold_out
-from groundedbert.data.labelled import Labelled
-from groundedbert.engines import Logits
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import CheckpointConfig, Stage
+from groundedbert.data.datasets.examples import Example, one_hot
+from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.data.datasets.labelled import Labelled
+from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
+from groundedbert.engines.batching import group_by_length
 from groundedbert.errors import CheckpointError, InputError
 from groundedbert.evaluation.any_task import evaluate_model
-from groundedbert.evaluation.classification import example_logits, score
-from groundedbert.intake.convert import read_candidate
+from groundedbert.evaluation.classification import score
+from groundedbert.kinds.classifier.convert import read_candidate
+from groundedbert.kinds.classifier.networks import predictor_of
+from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.modeling import checkpoint
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.predictor import softmax
-from groundedbert.tasks import MNLI, Kind, Task, Texts
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.tasks.builtin import MNLI
+from groundedbert.tasks.task import Output, Task, Texts
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.entailment.premises import PremiseAssembler
-from groundedbert.training.loop import deal, fit, ready_for_autocast, start_accelerator, state_file
+from groundedbert.training.loop import fit, shuffled_batches, state_file
 from groundedbert.training.objectives import Sample, samples, task_loss
 from groundedbert.training.start import FinetuneSettings, starting_model
 
@@ -75,7 +77,9 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
             examples += [unrelated_pair(train, data.sentences, target, chance) for _ in range(count)]
         if assembler:
             examples = assembler.extend(examples, chance, settings.assembled)
-        return deal(samples(model, examples, chance), lambda sample: len(sample.tokens), schedule.batch_size, chance)
+        return shuffled_batches(
+            samples(model, examples, chance), lambda sample: len(sample.tokens), schedule.batch_size, chance
+        )
 
     def parts(batch: Sequence[Sample]) -> list[list[Sample]]:
         budget = _CPU_TOKENS if accelerator.device.type == "cpu" else _GPU_TOKENS
@@ -92,7 +96,7 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
     return model.config
 
 
-def _assembler(model: GroundedBERT, train: Sequence[Example], data: TrainingData) -> PremiseAssembler:
+def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: TrainingData) -> PremiseAssembler:
     def fits(texts: Texts) -> bool:
         try:
             model.tokenizer.encode(texts)
@@ -104,7 +108,7 @@ def _assembler(model: GroundedBERT, train: Sequence[Example], data: TrainingData
     return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, fits)
 
 
-def _teacher(source: str, task: Task) -> GroundedBERT:
+def _teacher(source: str, task: Task) -> GroundedBERTModel:
     """Outputs that have no names are taken in the task's order, and refused later if the labels disagree."""
     origin, folder = hub.locate(source)
     candidate = read_candidate(folder, origin, task)
@@ -113,7 +117,7 @@ def _teacher(source: str, task: Task) -> GroundedBERT:
     return model.freeze()
 
 
-def _relabelled(accelerator: Accelerator, teacher: GroundedBERT, examples: Sequence[Example]) -> list[Example]:
+def _relabelled(accelerator: Accelerator, teacher: GroundedBERTModel, examples: Sequence[Example]) -> list[Example]:
     """With the teacher's probabilities as their targets."""
     probabilities = softmax(_logits(accelerator, teacher, examples), _DISTILLING_TEMPERATURE)
     agreement = (probabilities.argmax(axis=1) == [example.label for example in examples]).mean()
@@ -124,15 +128,15 @@ def _relabelled(accelerator: Accelerator, teacher: GroundedBERT, examples: Seque
     return [Example(each.texts, tuple(row)) for each, row in zip(examples, probabilities.tolist(), strict=True)]
 
 
-def _logits(accelerator: Accelerator, model: GroundedBERT, examples: Sequence[Example]) -> Logits:
+def _logits(accelerator: Accelerator, model: GroundedBERTModel, examples: Sequence[Example]) -> Logits:
     model.to(accelerator.device).eval()
     with ready_for_autocast(accelerator, model), accelerator.autocast():
-        return example_logits(model.predictor(), examples)
+        return predictor_of(model).logits_of(example.texts for example in examples)
 
 
-def _measured(accelerator: Accelerator, model: GroundedBERT, held_out: Labelled) -> CheckpointConfig:
+def _measured(accelerator: Accelerator, model: GroundedBERTModel, held_out: Labelled) -> CheckpointConfig:
     task = model.config.require_task()
-    if task.kind is not Kind.LABEL:
+    if task.output is not Output.LABEL:
         return model.config.replace(scores={HELD_OUT_TITLE: evaluate_model(model, held_out)})
     logits = _logits(accelerator, model, held_out)
     temperature = fit_temperature(logits, held_out)

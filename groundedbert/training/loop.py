@@ -1,32 +1,27 @@
 """The training loop that every objective shares: seeded, resumable, on Accelerate."""
 
-import ctypes
-import hashlib
-import os
 import random
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from accelerate import Accelerator
-from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
-from groundedbert.engines.devices import choose_device, has_native_bfloat16
+from groundedbert.engines.accelerator import ready_for_autocast
+from groundedbert.features.cache import fingerprint
 
 T = TypeVar("T")
 
 _SAVE_EVERY = 100
 _SORTED_BATCHES = 8
 _WARMUP_SHARE = 0.06
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -40,36 +35,14 @@ class Schedule:
     """It takes a quarter of a step on a CPU, and one pass over the data has little to overfit."""
 
 
-def start_accelerator() -> Accelerator:
-    """On the device that `GROUNDEDBERT_DEVICE` asks for, in bfloat16 where the hardware has it."""
-    device = choose_device()
-    if device != "cpu" and "LOCAL_RANK" not in os.environ:  # Under torchrun, each process has its own GPU.
-        os.environ.setdefault("ACCELERATE_TORCH_DEVICE", device)
-    if device == "cpu":
-        _keep_memory_tidy()
-    precision = "bf16" if has_native_bfloat16(device) else "no"
-    return Accelerator(cpu=device == "cpu", mixed_precision=precision)
-
-
-def _keep_memory_tidy() -> None:
-    """Every batch has a new shape. Kernels cached for each would scatter the heap, which then grows by gigabytes."""
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):  # A step reuses the last one's pages.
-            mallopt(threshold, 2**31 - 1)
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
 def state_file(output: Path, *identity: object) -> Path:
     """Where a run keeps its progress. Only a run with the same settings and data finds it."""
     return output.with_name(f"{output.name}.{fingerprint(*identity)}.resume")
 
 
-def deal(items: Sequence[T], length_of: Callable[[T], int], size: int, chance: random.Random) -> list[list[T]]:
+def shuffled_batches(
+    items: Sequence[T], length_of: Callable[[T], int], size: int, chance: random.Random
+) -> list[list[T]]:
     """Shuffled batches, each of roughly one length."""
     chance.shuffle(pile := list(items))
     batches = []
@@ -165,24 +138,6 @@ def _optimizer(weights: Mapping[str, Tensor], schedule: Schedule, paces: Mapping
         groups[pace * schedule.learning_rate, schedule.weight_decay * (weight.ndim > 1)].append(weight)
     settings = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(settings, fused=True)
-
-
-@contextmanager
-def ready_for_autocast(accelerator: Accelerator, model: nn.Module) -> Iterator[None]:
-    """Autocast would convert each frozen weight again at every step, which takes much of a small batch's time."""
-    frozen = [
-        layer.weight for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad
-    ]
-    originals = [weight.data for weight in frozen]
-    if accelerator.mixed_precision == "bf16":
-        for weight in frozen:
-            weight.data = weight.data.bfloat16()
-    try:
-        with disable_input_dtype_casting(model):  # PEFT would cast each adapter's input up to float32.
-            yield
-    finally:
-        for weight, original in zip(frozen, originals, strict=True):
-            weight.data = original
 
 
 def _save(file: Path, **content: object) -> None:

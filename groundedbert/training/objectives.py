@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from groundedbert.data.labelled import Labelled
-from groundedbert.data.squad import Question
-from groundedbert.engines.torch_engine import as_tensors
-from groundedbert.modeling.model import GroundedBERT
-from groundedbert.tasks import Kind
+from groundedbert.data.datasets.labelled import Labelled
+from groundedbert.data.datasets.squad import Question
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.tensors import as_tensors
+from groundedbert.tasks.task import Output
 from groundedbert.text.tokenizer import Tokens
 from groundedbert.text.windows import Window, windows
 from groundedbert.training.augment import retype
@@ -23,9 +23,9 @@ class Sample:
     target: tuple[float, ...]
 
 
-def samples(model: GroundedBERT, examples: Labelled, chance: random.Random) -> list[Sample]:
+def samples(model: GroundedBERTModel, examples: Labelled, chance: random.Random) -> list[Sample]:
     task, tokenizer = model.config.require_task(), model.tokenizer
-    if task.kind is Kind.SPAN:
+    if task.output is Output.SPAN:
         return [
             Sample(window.tokens, _span(question, window))
             for question in examples
@@ -42,16 +42,16 @@ def _span(question: Question, window: Window) -> tuple[int, int]:
     return window.locate(start + len(text) - len(text.lstrip()), start + len(text.rstrip()))
 
 
-def task_loss(model: GroundedBERT, batch: Sequence[Sample]) -> Tensor:
+def task_loss(model: GroundedBERTModel, batch: Sequence[Sample]) -> Tensor:
     task, device = model.config.require_task(), model.require_head().weight.device
     inputs = as_tensors(model.tokenizer.pad([sample.tokens for sample in batch]), device)
-    logits = (model.span_logits if task.kind is Kind.SPAN else model)(*inputs).float()
+    logits = (model.span_logits if task.output is Output.SPAN else model)(*inputs).float()
     targets = logits.new_tensor([sample.target for sample in batch])
-    match task.kind:
-        case Kind.SPAN:
+    match task.output:
+        case Output.SPAN:
             return functional.cross_entropy(logits, targets.long())
-        case Kind.SCORE:
+        case Output.SCORE:
             return functional.mse_loss(logits, targets)
-        case Kind.LABEL:
+        case Output.LABEL:
             columns = [task.label_names.index(name) for name in model.config.labels]
             return functional.cross_entropy(logits / model.config.temperature, targets[:, columns])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import torch
 from peft import LoraConfig, get_peft_model
 
-from groundedbert import hub
-from groundedbert.config import CheckpointConfig, Stage, find_checkpoint
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import CheckpointConfig, Stage, find_checkpoint
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling import checkpoint
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import Pretrained, load_pretrained
-from groundedbert.tasks import Kind, Task
+from groundedbert.tasks.task import Output, Task
 from groundedbert.training.loop import Schedule
 
 
@@ -40,7 +40,7 @@ class FinetuneSettings:
     """Gives the module random weights, as if it had never been grounded."""
 
 
-def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
+def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERTModel:
     if settings.control and not settings.grounding:
         raise CheckpointError("A control takes its module's size from a grounded checkpoint. Name one.")
     if settings.top_layers and (settings.start_from or settings.rank is None):
@@ -49,13 +49,13 @@ def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> Grou
     model = _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage)
     if model.grounding:
         model.grounding.requires_grad_(False)
-    if task.kind is Kind.SPAN:
+    if task.output is Output.SPAN:
         model.pooler.requires_grad_(False)  # Spans are read from the tokens.
     return model
 
 
-def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERT:
-    model = GroundedBERT.from_pretrained(name)
+def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERTModel:
+    model = GroundedBERTModel.from_pretrained(name)
     config = model.config
     if config.require_task() is not task:
         raise CheckpointError(f"{name} answers {config.task}, not {task.name}.")
@@ -64,7 +64,7 @@ def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERT:
     return model
 
 
-def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT:
+def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERTModel:
     if settings.grounding:
         folder = find_checkpoint(settings.grounding)
         base = CheckpointConfig.read(folder)
@@ -85,17 +85,18 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
         grounding = grounding.replace(image_encoder=None)
     config = base.replace(
         grounding=grounding,
+        kind="classifier",
         task=task.name,
         labels=task.label_names,
         encoder=base.encoder if lora else None,
         adapter=lora,
-        normalize_text=task.kind is not Kind.SPAN,
+        normalize_text=task.output is not Output.SPAN,
         unrelated_is_neutral=task.unrelated_label is not None,
         temperature=1.0,
         training=(*lent, stage),
         scores={},
     )
-    model = GroundedBERT(config, pretrained)
+    model = GroundedBERTModel(config, pretrained)
     if model.grounding:
         checkpoint.load_grounding(model, folder)
         if settings.control:
@@ -110,7 +111,7 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
 
 
 @torch.no_grad()
-def _start_head(model: GroundedBERT, pretrained: Pretrained, task: Task) -> None:
+def _start_head(model: GroundedBERTModel, pretrained: Pretrained, task: Task) -> None:
     """Starts from the encoder's published classifier, if its labels are this task's."""
     order = task.label_order(pretrained.labels)
     if pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from groundedbert.batching import run_with_progress
-from groundedbert.data.examples import Example
-from groundedbert.data.holdout import hold_out
-from groundedbert.predictor import Predictor
+from groundedbert.data.datasets.examples import Example
+from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.text.normalize import normalize
 from groundedbert.training.corrupt import Corrupter, certain_error
 from groundedbert.training.finetune import HELD_OUT_EXAMPLES
@@ -32,10 +32,8 @@ def synthesize(examples: Sequence[Example], sentences: Sequence[str], count: int
 
 
 def label(teacher: Predictor, sentences: Sequence[str]) -> list[Example]:
-    verdicts = teacher.judge(
-        [teacher.tokenizer.encode((text,), truncate=True) for text in sentences], run_with_progress
-    )
-    return [Example((text,), tuple(v.probabilities.values())) for text, v in zip(sentences, verdicts, strict=True)]
+    probabilities = softmax(teacher.logits_of((text,) for text in sentences), teacher.config.temperature).tolist()
+    return [Example((text,), tuple(row)) for text, row in zip(sentences, probabilities, strict=True)]
 
 
 def clear_pairs(teacher: Predictor, sentences: Sequence[str], count: int, seed: int) -> list[Example]:

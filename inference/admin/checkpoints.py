@@ -8,17 +8,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from groundedbert.config import CheckpointConfig
+from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks import TASKS
-from inference import jobs, registry, storage
+from groundedbert.tasks.builtin import TASKS
+from inference import registry
 from inference.admin.base import PageAdmin, require
-from inference.error_views import too_large_message
-from inference.live import live_models
+from inference.checkpoints.forms import UploadForm
+from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, Job
-from inference.pages.forms import TaskForm
-from inference.pages.verdict import Verdict
-from inference.uploads import UploadForm
+from inference.serving.live import live_models
+from inference.storage import checkpoint_files
+from inference.verdicts.pages.forms import TaskForm
+from inference.verdicts.pages.verdict import Verdict
+from inference.web.error_views import too_large_message
 
 
 @admin.register(Checkpoint)
@@ -48,9 +50,9 @@ class CheckpointAdmin(PageAdmin):
         if "change" in request.POST:
             require(self.has_change_permission(request))
             return self._change(request, checkpoint)
-        task, lineup = TASKS[checkpoint.task], live_models.lineup
+        task, loaded = TASKS[checkpoint.task], live_models.loaded
         trying = request.method == "POST"
-        form = TaskForm(task, lineup, {**request.POST.dict(), "model": checkpoint.name} if trying else None)
+        form = TaskForm(task, loaded, {**request.POST.dict(), "model": checkpoint.name} if trying else None)
         verdict = None
         if trying:
             with form.showing_refusals():
@@ -63,7 +65,7 @@ class CheckpointAdmin(PageAdmin):
             config=_config(checkpoint),
             default=Checkpoint.objects.filter(task=task.name, is_default=True).first(),
             previous=Checkpoint.previous_default(task.name),
-            is_loaded=checkpoint.name in lineup.models,
+            is_loaded=checkpoint.name in loaded.models,
             form=form,
             verdict=verdict,
             changes=checkpoint.history()[:20],
@@ -75,9 +77,11 @@ class CheckpointAdmin(PageAdmin):
         who = request.user.get_username()
         match request.POST["change"]:
             case "default":
-                return _watch(jobs.submit(Job.Kind.SWITCH, checkpoint.name, who, keep_previous="keep" in request.POST))
+                return _watch(
+                    checkpoint_jobs.submit(Job.Kind.SWITCH, checkpoint.name, who, keep_previous="keep" in request.POST)
+                )
             case "enable":
-                return _watch(jobs.submit(Job.Kind.ENABLE, checkpoint.name, who))
+                return _watch(checkpoint_jobs.submit(Job.Kind.ENABLE, checkpoint.name, who))
             case "disable":
                 try:
                     self.message_user(request, f"{registry.disable(checkpoint.name, who)} is withdrawn.")
@@ -119,7 +123,7 @@ class CheckpointAdmin(PageAdmin):
 
 def _config(checkpoint: Checkpoint) -> CheckpointConfig | None:
     try:
-        return storage.read_config(checkpoint)
+        return checkpoint_files.read_config(checkpoint)
     except CheckpointError:
         return None
 

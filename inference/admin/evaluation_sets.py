@@ -7,15 +7,15 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from groundedbert.data.examples import read_examples
+from groundedbert.data.datasets.examples import read_examples
 from groundedbert.data.files import DataFile
-from groundedbert.data.sources import Layout
+from groundedbert.data.tables.sources import Layout
 from groundedbert.errors import DataError
-from groundedbert.tasks import TASKS
-from inference import jobs
+from groundedbert.tasks.builtin import TASKS
 from inference.admin.base import PageAdmin, require
-from inference.files.layout import LayoutForm
+from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, EvaluationSet, Job
+from inference.web.layout_form import LayoutForm
 
 _LARGEST_FILE = 32 * 2**20
 
@@ -58,12 +58,12 @@ class EvaluationSetAdmin(PageAdmin):
             require(self.has_change_permission(request))
             chosen: list[str] = request.POST.getlist("checkpoint")
             for checkpoint in checkpoints.filter(name__in=chosen):
-                jobs.submit(Job.Kind.EVALUATE, checkpoint.name, request.user.get_username(), set=data.pk)
+                checkpoint_jobs.submit(Job.Kind.EVALUATE, checkpoint.name, request.user.get_username(), set=data.pk)
             return redirect(request.path)
         runs = Job.objects.filter(kind=Job.Kind.EVALUATE, arguments__set=data.pk).order_by("pk")
         # A deleted checkpoint's jobs are shown only until another takes its name.
         names, last_runs = set(checkpoints.values_list("name", flat=True)), {job.checkpoint: job for job in runs}
-        latest = [job for name, job in last_runs.items() if name not in names or jobs.subject(job)]
+        latest = [job for name, job in last_runs.items() if name not in names or checkpoint_jobs.subject(job)]
         return self.page(
             request,
             "compare",

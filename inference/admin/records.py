@@ -4,10 +4,10 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from inference import jobs
 from inference.admin.base import RecordAdmin, may_view
-from inference.live import live_models
+from inference.jobs import checkpoint_jobs
 from inference.models import Change, Checkpoint, Job
+from inference.serving.live import live_models
 
 
 @admin.register(Change)
@@ -24,12 +24,12 @@ class JobAdmin(RecordAdmin):
 
     @admin.display(description="message")
     def outcome(self, job: Job) -> str:
-        return jobs.outcome(job)
+        return checkpoint_jobs.outcome(job)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         job = self.viewed_object(request, object_id)
-        checkpoint = jobs.subject(job) if job.status == Job.Status.DONE else None
-        loading = checkpoint is not None and not live_models.lineup.reflects(checkpoint)
+        checkpoint = checkpoint_jobs.subject(job) if job.status == Job.Status.DONE else None
+        loading = checkpoint is not None and not live_models.loaded.reflects(checkpoint)
         if checkpoint and not loading and "watch" in request.GET and may_view(request, Checkpoint):
             self.message_user(request, f"Done: {self.outcome(job)}")
             return redirect("admin:inference_checkpoint_change", checkpoint.pk)

@@ -10,13 +10,14 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from groundedbert.errors import InputError
-from groundedbert.tasks import TASKS
-from inference.files.jobs import enqueue
-from inference.files.layout import LayoutForm
-from inference.live import Lineup, NotReadyError
-from inference.locks import exclusive_transaction
+from groundedbert.tasks.builtin import TASKS
+from inference.jobs.file_jobs import enqueue
+from inference.jobs.lifecycle import keep_upload
 from inference.models import FileJob
-from inference.work import keep_upload
+from inference.serving.loaded import LoadedModels
+from inference.serving.model import NotReadyError
+from inference.storage.locks import exclusive_transaction
+from inference.web.layout_form import LayoutForm
 
 _MOST_WAITING = 20
 _MOST_WAITING_EACH = 3
@@ -32,16 +33,16 @@ class FileForm(LayoutForm):
     model = forms.CharField(required=False, widget=forms.Select)
     truncate = forms.BooleanField(required=False, label="Cut overlong sentences and premises to fit")
 
-    def __init__(self, lineup: Lineup, owner: str, data: Any = None, files: Any = None) -> None:
+    def __init__(self, loaded: LoadedModels, owner: str, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files, initial={"task": next(iter(TASKS))}, label_suffix="")
-        self.lineup, self.owner = lineup, owner
-        offered = [(model.name, model.title) for model in lineup.models.values()]
+        self.loaded, self.owner = loaded, owner
+        offered = [(model.name, model.title) for task in loaded.tasks for model in loaded.offered(task)]
         self.fields["model"].widget.choices = [("", "The default"), *offered]
 
     @classmethod
-    def like(cls, job: FileJob, lineup: Lineup) -> Self:
+    def like(cls, job: FileJob, loaded: LoadedModels) -> Self:
         """With a failed job's choices, for sending its file again."""
-        form = cls(lineup, job.owner)
+        form = cls(loaded, job.owner)
         options = {name: job.arguments.get(name) for name in _OPTIONS}
         typed = {name: ", ".join(value) if isinstance(value, list) else value for name, value in options.items()}
         form.initial = typed | {"task": job.task, "model": job.arguments.get("model")}
@@ -52,7 +53,7 @@ class FileForm(LayoutForm):
             return
         data, waiting = self.cleaned_data, FileJob.unfinished()
         try:
-            data["checkpoint"] = self.lineup.choose(TASKS[data["task"]], data["model"] or None).name
+            data["checkpoint"] = self.loaded.choose(data["task"], data["model"] or None).name
         except (InputError, NotReadyError) as error:
             self.add_error("model", str(error))
             return

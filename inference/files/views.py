@@ -12,14 +12,14 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from groundedbert.tasks import TASKS
-from inference import shared_files
-from inference.access import key_required
+from groundedbert.tasks.builtin import TASKS
 from inference.files.forms import FileForm
-from inference.files.jobs import discard
-from inference.files.preview import load_preview
-from inference.live import live_models
+from inference.jobs.file_jobs import discard
+from inference.jobs.file_preview import load_preview
 from inference.models import FileJob
+from inference.serving.live import live_models
+from inference.storage import shared_files
+from inference.web.access import key_required
 
 
 def _own_jobs(request: HttpRequest) -> QuerySet[FileJob]:
@@ -36,7 +36,7 @@ def _new_owner(request: HttpRequest) -> str:
 @key_required
 def upload(request: HttpRequest) -> HttpResponse:
     owner = request.session.get("file_owner") or _new_owner(request)
-    form = FileForm(live_models.lineup, owner, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    form = FileForm(live_models.loaded, owner, *((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         request.session["file_owner"] = owner
         return redirect("file", form.submit().pk)
@@ -67,7 +67,7 @@ def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 def _outcome(job: FileJob) -> dict[str, Any]:
     if job.status == FileJob.Status.FAILED:
-        return {"form": FileForm.like(job, live_models.lineup)}
+        return {"form": FileForm.like(job, live_models.loaded)}
     if job.status == FileJob.Status.DONE:
         totals = zip(TASKS[job.task].label_names, (job.tally or {}).get("verdicts", ()), strict=False)
         return {"preview": load_preview(job), "totals": list(totals)}

@@ -9,13 +9,15 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from groundedbert.config import CheckpointConfig
-from groundedbert.data.table import SHEET_HEIGHT
+from groundedbert.checkpoints.config import CheckpointConfig
+from groundedbert.data.tables.table import SHEET_HEIGHT
 from groundedbert.errors import GroundedBERTError
-from groundedbert.tasks import TASKS, Task
+from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
-from inference import faults, registry, storage
+from inference import registry
 from inference.models import Checkpoint
+from inference.storage import checkpoint_files, faults
 
 _LAYOUT_OPTION = re.compile(r"the (columns|labels|header row|sheet) option")
 
@@ -52,9 +54,9 @@ def checkpoint_folder(task: Task | None, model: str | None) -> Path:
     if model is None:
         if task is None or task.name not in TASKS:
             raise CommandError("Name a checkpoint with --model.")
-        return storage.fetch(Checkpoint.objects.get(task=task.name, is_default=True))
+        return checkpoint_files.fetch(Checkpoint.objects.get(task=task.name, is_default=True))
     is_folder = Path(model).is_dir() and not Checkpoint.objects.filter(name=model).exists()
-    folder = Path(model) if is_folder else storage.fetch(registry.find(model))
+    folder = Path(model) if is_folder else checkpoint_files.fetch(registry.find(model))
     if task and (answered := CheckpointConfig.read(folder).require_task()) is not task:
         raise CommandError(f"That checkpoint answers {answered.name}, not {task.name}.")
     return folder

@@ -9,8 +9,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.config import CheckpointConfig, Stage
-from groundedbert.training.loop import Schedule, start_accelerator
+from groundedbert.checkpoints.config import CheckpointConfig, Stage
+from groundedbert.engines.accelerator import start_accelerator
+from groundedbert.training.loop import Schedule
 from inference.management.base import ProjectCommand, positive_float, positive_int
 
 

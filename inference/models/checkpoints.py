@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import Q
 
 from groundedbert.paths import SHIPPED_WEIGHTS
-from groundedbert.tasks import TASKS
+from groundedbert.tasks.builtin import TASKS
 
 TASK_CHOICES = [(task.name, f"{task.title} ({task.name})") for task in TASKS.values()]
 

@@ -7,19 +7,19 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from inference.api import schemas
-from inference.api.base import ModelView
-from inference.api.errors import ApiError
-from inference.api.parsing import check_upload, media_type
-from inference.live import live_models
 from inference.photos.question import answer
 from inference.photos.service import choose, helpers
+from inference.serving.live import live_models
+from inference.web.api import schemas
+from inference.web.api.base import ModelView
+from inference.web.api.errors import ApiError
+from inference.web.api.parsing import check_upload, media_type
 
 
 class Ground(ModelView):
     @extend_schema(**schemas.GROUND_STATE)
     def get(self, request: Request) -> Response:
-        model = choose(live_models.lineup, request.query_params.get("model"))
+        model = choose(live_models.loaded, request.query_params.get("model"))
         state, message = helpers.model(model).status
         return Response({"model": model.name, "state": state, "message": message})
 

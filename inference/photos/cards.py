@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from groundedbert.matches import Box, PhotoMatch, WordMatch
+from groundedbert.kinds.matcher.results import Box, PhotoMatch, WordMatch
 
 _LEVELS = 4
 # Scores smaller than this are not scaled up to look large.

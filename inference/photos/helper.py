@@ -12,8 +12,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 
-from demo_site.logs import RemoteError
 from groundedbert.errors import GroundedBERTError, UnavailableError
+from inference.logs import RemoteError
 
 T = TypeVar("T")
 

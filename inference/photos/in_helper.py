@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from groundedbert.config import HubModel
-from groundedbert.data.photos import decode, fitted, open_header
+from groundedbert.checkpoints.config import HubModel
 from groundedbert.errors import InputError
-from groundedbert.matches import PhotoMatch
+from groundedbert.kinds.matcher.results import PhotoMatch
+from groundedbert.photos.decoding import decode, fitted, open_header
 
 if TYPE_CHECKING:
-    from groundedbert.matcher import Matcher
+    from groundedbert.kinds.matcher.matcher import Matcher
 
 _DECODED_AT_ONCE = 2
 _LARGE_PIXELS = 64_000_000  # Photos above this are decoded one at a time, to bound the memory.
@@ -66,14 +66,14 @@ def previews(photos: Sequence[Image.Image]) -> list[str]:
 
 
 def fetch(image_encoder: HubModel) -> None:
-    from groundedbert import hub
+    from groundedbert.checkpoints import hub
 
     hub.fetch(image_encoder)
 
 
 @cache
 def _matcher(folder: Path) -> Matcher:
-    from groundedbert.matcher import Matcher
+    from groundedbert.kinds.matcher.matcher import Matcher
 
     return Matcher.load(folder)
 

@@ -8,20 +8,21 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from groundedbert.data.photos import FORMAT_NAMES, MAX_PIXELS
 from groundedbert.errors import InputError, UnavailableError
-from inference.access import key_required
-from inference.live import LiveModel, live_models
+from groundedbert.photos.decoding import FORMAT_NAMES, MAX_PIXELS
 from inference.photos.cards import ranked_cards
 from inference.photos.question import answer
 from inference.photos.service import choose, helpers, offered
+from inference.serving.live import live_models
+from inference.serving.model import LiveModel
+from inference.web.access import key_required
 
 
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 @key_required
 def grounding(request: HttpRequest) -> HttpResponse:
-    models, status = offered(live_models.lineup), 200
+    models, status = offered(live_models.loaded), 200
     context: dict[str, Any] = {"models": models, "formats": FORMAT_NAMES, "megapixels": MAX_PIXELS // 10**6}
     context |= {"most_photos": settings.MAX_PHOTOS, "most_bytes": settings.MAX_PHOTO_BYTES}
     try:
@@ -36,7 +37,7 @@ def grounding(request: HttpRequest) -> HttpResponse:
             }
             model = found.model
         else:
-            model = next(filter(_shows_boxes, models), None) or choose(live_models.lineup, None)
+            model = next(filter(_shows_boxes, models), choose(live_models.loaded, None))
         state, message = helpers.model(model).status
         context |= {"model": model, "has_boxes": _shows_boxes(model), "state": state, "message": message}
     except (InputError, UnavailableError) as error:
@@ -50,5 +51,5 @@ def grounding(request: HttpRequest) -> HttpResponse:
 
 
 def _shows_boxes(model: LiveModel) -> bool:
-    module = model.predictor.config.grounding
+    module = model.config.grounding
     return bool(module and module.cross_modal)

@@ -10,9 +10,10 @@ from django.http import HttpRequest
 from PIL import Image
 
 from groundedbert.errors import InputError
-from groundedbert.matches import PhotoMatch
-from inference.live import LiveModel, live_models
+from groundedbert.kinds.matcher.results import PhotoMatch
 from inference.photos.service import check_caption, choose, helpers, offered
+from inference.serving.live import live_models
+from inference.serving.model import LiveModel
 
 
 class _InMemory(MemoryFileUploadHandler):
@@ -40,9 +41,9 @@ def answer(request: HttpRequest, *, may_substitute: bool = False) -> Answer:
         files = request.FILES.getlist("images")
     except TooManyFilesSent:
         raise InputError(f"There are too many photos. {how_many}", "batch_size", "images") from None
-    lineup, name = live_models.lineup, request.POST.get("model")
-    is_substitute = may_substitute and bool(name) and all(model.name != name for model in offered(lineup))
-    model = choose(lineup, None if is_substitute else name)
+    loaded, name = live_models.loaded, request.POST.get("model")
+    is_substitute = may_substitute and bool(name) and all(model.name != name for model in offered(loaded))
+    model = choose(loaded, None if is_substitute else name)
     caption = check_caption(model, request.POST.get("caption"))
     if not files:
         raise InputError(f"There is no photo. {how_many}", "required", "images")

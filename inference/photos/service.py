@@ -9,14 +9,16 @@ from pathlib import Path
 
 from PIL import Image
 
-from groundedbert.config import HubModel
+from groundedbert.checkpoints.config import HubModel
 from groundedbert.errors import GroundedBERTError, InputError
-from groundedbert.matches import PhotoMatch
+from groundedbert.kinds.matcher.results import PhotoMatch
 from groundedbert.text.checks import check_text
 from groundedbert.text.language import check_english
-from inference.live import Lineup, LiveModel, NotReadyError
 from inference.photos import in_helper
 from inference.photos.helper import Helper
+from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
+from inference.serving.model import LiveModel, NotReadyError
 
 logger = logging.getLogger(__name__)
 
@@ -32,36 +34,29 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-def offered(lineup: Lineup) -> list[LiveModel]:
-    """The defaults come first."""
-    models = [model for model in lineup.models.values() if model.predictor.config.scores_photos]
-    return sorted(models, key=lambda model: model not in lineup.defaults.values())
+def offered(loaded: LoadedModels) -> list[LiveModel]:
+    return loaded.offered("matching")
 
 
-def choose(lineup: Lineup, name: str | None) -> LiveModel:
-    models = {model.name: model for model in offered(lineup)}
-    if not models:
-        raise NotReadyError("No offered model can score photos. An admin can enable one, such as cola-small.")
-    if name and name not in models:
-        message = f"That model is not offered for photos. Choose from: {', '.join(models)}."
-        raise InputError(message, "unknown_model", "model")
-    return models[name or next(iter(models))]
+def choose(loaded: LoadedModels, name: str | None) -> LiveModel:
+    return loaded.choose("matching", name or None)
 
 
 def check_caption(model: LiveModel, caption: object) -> str:
     """What the matcher would refuse is refused here, before anything is loaded or decoded."""
     text = check_text(caption, "caption")
     check_english([text], ["caption"])
-    if model.predictor.tokenizer.encode((text,), truncate=True).truncated:
-        limit = model.predictor.tokenizer.max_length
+    model = live_models.loaded.models[model.name]
+    if model.pipeline.tokenizer.encode((text,), truncate=True).truncated:
+        limit = model.pipeline.tokenizer.max_length
         raise InputError(f"The caption is longer than the limit of {limit} tokens. Shorten it.", "too_long", "caption")
     return text
 
 
 class PhotoModel:
     def __init__(self, model: LiveModel) -> None:
-        assert model.predictor.config.grounding
-        self._name, self._folder, self._grounding = model.name, model.folder, model.predictor.config.grounding
+        assert model.config.grounding
+        self._name, self._folder, self._grounding = model.name, model.folder, model.config.grounding
         self._helper, self._settled, self._retry_at = Helper(), threading.Event(), 0.0
         self.status = State.FETCHING, f"Fetching the image encoder, {self._grounding.image_encoder_name}…"
         threading.Thread(target=self._load, name="photo-loader", daemon=True).start()

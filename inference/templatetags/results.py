@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 
-from groundedbert.tasks import TASKS
+from groundedbert.tasks.builtin import TASKS
 
 register = template.Library()
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.client import Client
 from groundedbert.paths import ROOT
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import COLA
 from tests.deployment.services import bucket
 from tests.end_to_end.site import DISPUTED, Site, wait_for
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import servers
 from benchmarks.client import Client, body_of
 from groundedbert.paths import ROOT
-from groundedbert.tasks import TASKS
+from groundedbert.tasks.builtin import TASKS
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

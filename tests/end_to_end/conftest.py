@@ -8,7 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import sync_playwright
 
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import COLA
 from tests import tiny
 from tests.end_to_end.site import DISPUTED, PASSWORD, Site
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from groundedbert import GroundedBERT
-from groundedbert.intake.probe import probe_set
-from groundedbert.tasks import TASKS
+from groundedbert.kinds.classifier.label_order import probe_set
+from groundedbert.tasks.builtin import TASKS
 from tests.end_to_end.site import wait_for
 
 

@@ -2,11 +2,13 @@ import shutil
 
 import pytest
 
-from groundedbert.tasks import TASKS
-from inference import jobs, registry
-from inference.files.jobs import score_file
-from inference.live import Lineup, live_models
+from groundedbert.tasks.builtin import TASKS
+from inference import registry
+from inference.jobs import checkpoint_jobs
+from inference.jobs.file_jobs import score_file
 from inference.models import FileJob, Job
+from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
 
 
 @pytest.fixture
@@ -15,7 +17,7 @@ def site(empty_site, monkeypatch, trained_folder):
     for task in TASKS.values():
         registry.add(trained_folder(task.name), f"tiny-{task.name}", task, (), "set-up", str)
         registry.make_default(f"tiny-{task.name}", "set-up", keep_previous=False)
-    monkeypatch.setattr(live_models, "lineup", Lineup())
+    monkeypatch.setattr(live_models, "loaded", LoadedModels())
     live_models.refresh()
     return empty_site
 
@@ -26,7 +28,7 @@ def work():
 
     def run():
         for job in Job.unfinished().order_by("pk"):
-            jobs.run.call(job.pk)
+            checkpoint_jobs.run.call(job.pk)
         for job in FileJob.unfinished():
             score_file.call(str(job.pk))
         live_models.refresh()

@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains
 
-from inference.live import live_models
 from inference.models import Change, Checkpoint, EvaluationSet, Job
+from inference.serving.live import live_models
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -72,7 +72,7 @@ def test_a_switch_lets_the_old_model_go_and_one_click_brings_it_back(staff, seco
     assert ask(SENTENCE).json()["model"] == "tiny-cola"
     work()
     assert ask(SENTENCE).json()["model"] == "second"
-    assert "tiny-cola" not in live_models.lineup.models
+    assert "tiny-cola" not in live_models.loaded.models
     assertContains(staff.get("/admin/inference/checkpoint/"), "Roll back to tiny-cola")
     staff.post(page_of("tiny-cola"), {"change": "default", "keep": "on"})
     work()

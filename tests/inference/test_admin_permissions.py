@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains, assertNotContains
 from rest_framework.authtoken.models import Token
 
-from inference import jobs
+from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, EvaluationSet, Job
 
 ADD = "/admin/inference/checkpoint/add/"
@@ -75,7 +75,7 @@ def test_one_who_may_only_view_changes_nothing(client, log_in, second):
 )
 def test_no_link_leads_to_a_page_that_is_forbidden(client, log_in, second, work, codenames):
     data = EvaluationSet.objects.create(name="one", task="cola", examples=[[["It rained."], "acceptable"]], size=1)
-    jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk)
+    checkpoint_jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk)
     Job.objects.create(kind=Job.Kind.CHECK, checkpoint="refused", status=Job.Status.FAILED)
     work()
     log_in(*codenames.split())

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from inference.live import Lineup, live_models
+from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -115,7 +116,7 @@ def test_models_lists_what_is_offered_with_its_scores(client, second):
 
 def test_until_the_models_are_loaded_the_server_is_alive_but_not_ready(client, ask):
     assert client.get("/readyz").json()["device"] == "cpu"
-    live_models.lineup = Lineup()
+    live_models.loaded = LoadedModels()
     assert client.get("/healthz").status_code == 200
     for response in (client.get("/readyz"), ask({"sentence": GOOD})):
         assert (response.status_code, response["Retry-After"], response.json()["code"]) == (503, "1", "not_ready")

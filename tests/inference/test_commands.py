@@ -6,8 +6,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from groundedbert import Predictor
-from inference import storage
 from inference.models import Checkpoint
+from inference.storage import checkpoint_files
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -100,8 +100,8 @@ def test_a_mistake_ends_with_its_cause(arguments, cause):
 def test_sweeping_removes_only_what_a_dead_check_left(site):
     for folder in ("staging/dead", "checkpoints/dead", "checkpoints/.dead.x1", "checkpoints/unknown"):
         (site / folder).mkdir()
-    with storage.staging() as live:
-        storage.sweep()
+    with checkpoint_files.staging() as live:
+        checkpoint_files.sweep()
         assert list(filter(lambda path: path.is_dir(), (site / "staging").iterdir())) == [live.scratch]
     kept = {checkpoint.folder for checkpoint in Checkpoint.objects.exclude(stored_as="")}
     assert set((site / "checkpoints").iterdir()) == kept | {site / "checkpoints/unknown"}

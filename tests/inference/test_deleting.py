@@ -4,10 +4,12 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 from rest_framework.authtoken.models import Token
 
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA
-from inference import jobs, registry, storage
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import COLA
+from inference import registry
+from inference.jobs import checkpoint_jobs
 from inference.models import Change, Checkpoint, Evaluation, EvaluationSet, Job
+from inference.storage import checkpoint_files
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -27,7 +29,7 @@ def add_again(trained_folder):
 
 def delete(checkpoint):
     registry.remove(checkpoint.name, "test")
-    storage.delete_checkpoint(checkpoint.folder)  # A test's transaction is never committed.
+    checkpoint_files.delete_checkpoint(checkpoint.folder)  # A test's transaction is never committed.
 
 
 def page_of(job):
@@ -76,13 +78,13 @@ def test_a_job_says_that_its_checkpoint_was_deleted_and_spares_its_successor(
         replace()
         return loaded or load(folder)
 
-    job = jobs.submit(kind, "second", "admin", keep_previous=False, set=data.pk)
+    job = checkpoint_jobs.submit(kind, "second", "admin", keep_previous=False, set=data.pk)
     with monkeypatch.context() as patch:
         if moment == "queued":
             replace()
         else:
             patch.setattr(Predictor, "load", load_and_replace)
-        jobs.run.call(job.pk)
+        checkpoint_jobs.run.call(job.pk)
     assertContains(admin_client.get(page_of(job)), DELETED)
     assert not Checkpoint.objects.get(name="second").enabled
     assert Checkpoint.objects.get(name="tiny-cola").is_default
@@ -91,13 +93,13 @@ def test_a_job_says_that_its_checkpoint_was_deleted_and_spares_its_successor(
 
 def test_an_evaluation_says_that_its_set_was_deleted_while_it_ran(second, data, monkeypatch):
     monkeypatch.setattr(Predictor, "warm", lambda predictor: EvaluationSet.objects.all().delete() and predictor)
-    jobs.run.call(jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk).pk)
+    checkpoint_jobs.run.call(checkpoint_jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk).pk)
     assert (Job.objects.get().message, Evaluation.objects.count()) == ("The evaluation set was deleted.", 0)
 
 
 def test_a_reused_name_starts_with_no_history(admin_client, second, data, add_again, work):
     registry.disable("second", "predecessor")
-    jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk)
+    checkpoint_jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk)
     delete(second)
     work()
     comparison = f"/admin/inference/evaluationset/{data.pk}/change/"
@@ -131,7 +133,7 @@ def test_an_old_job_says_what_has_become_of_its_checkpoint(admin_client, admin_u
 
 
 def test_an_old_offer_does_not_claim_that_a_withdrawn_checkpoint_is_offered(admin_client, second, work):
-    job = jobs.submit(Job.Kind.ENABLE, "second", "admin")
+    job = checkpoint_jobs.submit(Job.Kind.ENABLE, "second", "admin")
     work()
     registry.disable("second", "test")
     work()

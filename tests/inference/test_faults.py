@@ -10,10 +10,10 @@ from django.utils import timezone
 from pytest_django.asserts import assertContains
 from rest_framework.authtoken.models import Token
 
-from inference import jobs, upkeep
-from inference.faults import Outages
-from inference.live import live_models
+from inference.jobs import checkpoint_jobs, upkeep
 from inference.models import FileJob, Job
+from inference.serving.live import live_models
+from inference.storage.faults import Outages
 
 GOOD, POISON = "It rained all night.", "The soup is cold."
 
@@ -26,11 +26,11 @@ def visitor(site):
 @pytest.fixture
 def poisoned(site, monkeypatch):
     """Every engine fails on a batch that has the word "soup"."""
-    predictor = live_models.lineup.defaults["cola"].predictor
+    predictor = live_models.loaded.defaults["cola"].pipeline
     soup, engine = predictor.tokenizer.backend.token_to_id("soup"), type(predictor.engine)
 
     def run(self, batch, alone, real=engine.__call__):
-        if soup in batch.input_ids:
+        if soup in batch["input_ids"]:
             raise RuntimeError("broken")
         return real(self, batch, alone)
 
@@ -94,7 +94,7 @@ def test_a_full_disk_refuses_uploads_clearly(visitor, admin_user, archive, ask, 
 
 def test_a_full_disk_fails_a_job_clearly(site, client, work, monkeypatch):
     page = send_file(client)["Location"]
-    monkeypatch.setattr("groundedbert.data.results.ResultWriter.save", disk_full)
+    monkeypatch.setattr("groundedbert.kinds.classifier.scored_files.ResultWriter.save", disk_full)
     work()
     assertContains(client.get(page), "The disk is full")
     assert not [*site.glob("uploads/*"), *site.glob("results/*"), *site.glob("scratch/*")]
@@ -103,7 +103,7 @@ def test_a_full_disk_fails_a_job_clearly(site, client, work, monkeypatch):
 @pytest.fixture
 def running(site, settings):
     def start(replica, minutes_ago=0):
-        job = jobs.submit(Job.Kind.ENABLE, "tiny-cola", "test")
+        job = checkpoint_jobs.submit(Job.Kind.ENABLE, "tiny-cola", "test")
         job.update(status="running", replica=replica, heartbeat=timezone.now() - timedelta(minutes=minutes_ago))
         return job
 

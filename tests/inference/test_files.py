@@ -10,12 +10,11 @@ from django.test import Client
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertRedirects
 
-from groundedbert.data.scoring import Scorer
-from inference import upkeep
-from inference.files import scratch
-from inference.files.jobs import discard_expired
+from groundedbert.kinds.classifier.scoring import Scorer
+from inference.jobs import file_scratch, upkeep
+from inference.jobs.file_jobs import discard_expired
+from inference.jobs.lifecycle import give_up, perform
 from inference.models import FileJob
-from inference.work import give_up, perform
 
 ROWS = b"sentence,label\nIt rained all night.,1\n,1\nRained it night all.,1\n"
 
@@ -169,9 +168,9 @@ def test_the_first_outcome_of_a_job_stands(send):
 
 def test_a_job_that_is_deleted_as_it_runs_is_abandoned_and_leaves_nothing(site, client, send, work, monkeypatch):
     def rows(self, progress, real=Scorer.rows):
-        seen.extend([scratch.is_abandoned(), tempfile.gettempdir().startswith(str(site / "scratch"))])
+        seen.extend([file_scratch.is_abandoned(), tempfile.gettempdir().startswith(str(site / "scratch"))])
         client.post(page)
-        seen.append(scratch.is_abandoned())
+        seen.append(file_scratch.is_abandoned())
         yield from real(self, progress)
 
     page, seen = send()["Location"], []

@@ -5,8 +5,9 @@ import pytest
 from transformers import pipeline
 
 from groundedbert.errors import EngineError, OverloadedError
-from inference.api import tei
-from inference.live import Lineup, live_models
+from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
+from inference.verdicts.api import tei
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -93,7 +94,7 @@ def test_a_browser_may_read_that_a_batch_was_cut_and_the_warning_names_the_input
 def test_health_follows_the_model_and_only_info_needs_a_key(client, settings, monkeypatch, address):
     settings.API_KEYS = ["key"]
     assert [client.get(f"{address}/{route}").status_code for route in ("health", "info")] == [200, 401]
-    monkeypatch.setattr(live_models, "lineup", Lineup())
+    monkeypatch.setattr(live_models, "loaded", LoadedModels())
     assert client.get(f"{address}/health").status_code == 503
 
 

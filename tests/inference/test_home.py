@@ -15,7 +15,7 @@ from pytest_django.asserts import assertContains
 
 from demo_site.environment import SettingError
 from demo_site.folders import writing_in
-from inference import faults
+from inference.storage import faults
 
 
 def manage(home, *arguments):

@@ -6,11 +6,13 @@ import shutil
 import pytest
 from pytest_django.asserts import assertContains
 
-from groundedbert import GroundedBERT, hub, hub_cache
+from groundedbert import GroundedBERT
+from groundedbert.checkpoints import hub, hub_cache
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks import COLA, MNLI
-from inference import registry, storage
+from groundedbert.tasks.builtin import COLA, MNLI
+from inference import registry
 from inference.models import Checkpoint
+from inference.storage import checkpoint_files
 from tests.mock_hub import be_impatient
 
 pytestmark = pytest.mark.usefixtures("empty_site")
@@ -28,7 +30,7 @@ def add(source, task, name="mine"):
 
 
 def test_an_accepted_model_stays_in_the_cache_and_a_later_refusal_leaves_it_there(mock_hub, published, empty_site):
-    assert storage.read_config(add(NAME, COLA)).encoder == published
+    assert checkpoint_files.read_config(add(NAME, COLA)).encoder == published
     before = mock_hub.cached()
     with pytest.raises(CheckpointError, match="has 2 classes"):
         add(NAME, MNLI, "again")
@@ -72,11 +74,11 @@ def test_a_download_that_another_checkpoint_needs_is_kept(mock_hub, published):
 
 def test_the_download_of_a_check_that_was_killed_is_swept(mock_hub, published, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "_clear", lambda marker: None)
-        with storage.staging() as stage, hub_cache.journaled(stage.downloads):
+        patch.setattr(checkpoint_files, "_clear", lambda marker: None)
+        with checkpoint_files.staging() as stage, hub_cache.journaled(stage.downloads):
             hub.locate(NAME)
     assert mock_hub.cached()
-    storage.sweep()
+    checkpoint_files.sweep()
     assert mock_hub.cached() == {}
 
 

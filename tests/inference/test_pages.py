@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains, assertNotContains, assertRedirects
 
-from groundedbert.predictor import Prediction
-from groundedbert.tasks import COLA
-from inference.pages.verdict import Verdict
+from groundedbert.kinds.classifier.verdicts import Prediction
+from groundedbert.tasks.builtin import COLA
+from inference.verdicts.pages.verdict import Verdict
 
 
 def test_the_result_has_the_verdict_the_model_and_the_form_again(site, client):

@@ -8,16 +8,16 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from groundedbert import Matcher
-from groundedbert.config import CheckpointConfig, CrossModalConfig, GroundingConfig, HubModel, Stage
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert import GroundedBERT, Matcher
+from groundedbert.checkpoints.config import CheckpointConfig, CrossModalConfig, GroundingConfig, HubModel, Stage
 from groundedbert.modeling.pretrained import load_pretrained
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import COLA
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings, starting_model
-from inference.live import Lineup, live_models
 from inference.models import Checkpoint
 from inference.photos import service
+from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
 from tests import scenes, tiny
 
 PHOTOS = [scenes.paint(["dog", "car", "book", "soup"]), scenes.paint(["park", "train", "car", "car"])]
@@ -70,7 +70,7 @@ def offer(empty_site, hub, monkeypatch, settings):
         Checkpoint.objects.create(name=name, task="cola", stored_as=name, enabled=True)
         live_models.refresh()
 
-    monkeypatch.setattr(live_models, "lineup", Lineup())
+    monkeypatch.setattr(live_models, "loaded", LoadedModels())
     monkeypatch.setattr(service, "_WAIT_SECONDS", 300)  # A helper yields to whatever else the machine runs.
     return offer
 
@@ -162,7 +162,7 @@ def test_photos_need_the_api_key_if_there_is_one(ground, client, settings):
 
 
 def test_without_a_grounded_model_the_page_says_so(site, client):
-    assert "No offered model can score photos" in client.get("/grounding/").text
+    assert "No model is loaded for matching" in client.get("/grounding/").text
 
 
 def test_an_image_encoder_that_cannot_be_fetched_is_a_visible_state_and_text_is_still_answered(

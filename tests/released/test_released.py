@@ -14,7 +14,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 
 from groundedbert import GroundedBERT, Predictor
-from groundedbert.modeling.streams import Captions
+from groundedbert.modeling.captions_and_regions import Captions
 from inference import registry
 from inference.models import Checkpoint, Evaluation
 from tests import scenes

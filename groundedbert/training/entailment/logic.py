@@ -7,7 +7,7 @@ import math
 import random
 from collections.abc import Callable
 
-from groundedbert.data.examples import Example
+from groundedbert.data.datasets.examples import Example
 from groundedbert.training.entailment import vocabulary as words
 from groundedbert.training.entailment.targets import CONTRADICTED, ENTAILED, NEUTRAL, Target
 

@@ -8,8 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from groundedbert.data.examples import Example
-from groundedbert.tasks import Texts
+from groundedbert.data.datasets.examples import Example
+from groundedbert.tasks.task import Texts
 from groundedbert.text.paragraphs import split_sentences
 from groundedbert.training.augment import content_words
 from groundedbert.training.entailment.claims import make_claim

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from groundedbert.training.ground.pairs import Pairs
+from groundedbert.features.pairs import Pairs
 from groundedbert.training.ground.pretraining import with_wrong_photos
 
 _NEIGHBOURS = 100

@@ -6,7 +6,7 @@ from typing import Self
 from torch import Tensor, nn
 from torch.nn import functional
 
-from groundedbert.training.ground.pairs import Pairs
+from groundedbert.features.pairs import Pairs
 
 _SENTENCE_WEIGHT = 0.3
 _SENTENCE_TEMPERATURE = 0.07

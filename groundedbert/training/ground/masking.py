@@ -7,7 +7,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from groundedbert.modeling.streams import Regions
+from groundedbert.modeling.captions_and_regions import Regions
 from groundedbert.text.tokenizer import Tokens
 
 SHARE = 0.15

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from groundedbert.errors import CheckpointError
-from groundedbert.modeling.streams import Captions, Regions
-from groundedbert.training.features import CaptionFeatures, cache_captions
+from groundedbert.features.cache import CaptionFeatures, cache_captions
+from groundedbert.features.pairs import Pairs
+from groundedbert.modeling.captions_and_regions import Captions, Regions
 from groundedbert.training.ground.contrastive import TOKEN_TEMPERATURE, contrastive_loss
 from groundedbert.training.ground.masking import UNMASKED, mask_regions, mask_words
-from groundedbert.training.ground.pairs import Pairs
 from groundedbert.training.ground.settings import PretrainingTask
 
 

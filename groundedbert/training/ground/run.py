@@ -8,23 +8,24 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
-from groundedbert import hub
-from groundedbert.config import CheckpointConfig, GroundingConfig, Stage
-from groundedbert.data.captions import Photo
-from groundedbert.data.holdout import hold_out
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import CheckpointConfig, GroundingConfig, Stage
+from groundedbert.data.datasets.captions import Photo
+from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.errors import CheckpointError, DataError, DeviceError
 from groundedbert.evaluation.retrieval import recall
+from groundedbert.features.pairs import Pairs
 from groundedbert.modeling.checkpoint import require_unused
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import load_pretrained
+from groundedbert.modeling.vision import loading
+from groundedbert.modeling.vision.encoder import PhotoEncoder
 from groundedbert.training.ground.choice import MultipleChoice
 from groundedbert.training.ground.contrastive import Contrastive
-from groundedbert.training.ground.pairs import Pairs
 from groundedbert.training.ground.pretraining import Pretraining
 from groundedbert.training.ground.settings import GroundSettings
-from groundedbert.training.loop import deal, fit, start_accelerator, state_file
-from groundedbert.vision import loading
-from groundedbert.vision.encoder import PhotoEncoder
+from groundedbert.training.loop import fit, shuffled_batches, state_file
 
 _HELD_OUT_PHOTOS = 500
 _SAMPLE_SIZE = 600
@@ -51,7 +52,7 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
 
     def batches(_epoch: int, chance: random.Random) -> list[list[int]]:
         if settings.method == "vilbert":  # Padding is much of its work, and no loss of its contrasts a whole batch.
-            return deal(captions, lambda index: len(pairs.tokens[index]), schedule.batch_size, chance)
+            return shuffled_batches(captions, lambda index: len(pairs.tokens[index]), schedule.batch_size, chance)
         order = chance.sample(captions, len(captions))
         return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
 
@@ -73,7 +74,7 @@ def make_objective(accelerator: Accelerator, pairs: Pairs, settings: GroundSetti
     return Contrastive(pairs)
 
 
-def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERT, PhotoEncoder]:
+def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, PhotoEncoder]:
     encoder, encoder_folder = hub.locate(settings.encoder)
     origin, place = loading.locate(settings.image_encoder)
     pretrained = load_pretrained(encoder_folder)
@@ -85,15 +86,15 @@ def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERT, PhotoE
         module, encoder = module.replace(plain_encoder=encoder), None
     torch.manual_seed(settings.schedule.seed)
     config = CheckpointConfig(encoder=encoder, grounding=module, normalize_text=True, training=(stage,))
-    model = GroundedBERT(config, pretrained).eval()
+    model = GroundedBERTModel(config, pretrained).eval()
     model.encoder.requires_grad_(False)
     if settings.trained_layers:
         model.encoder.transformer.encoder.layer[-settings.trained_layers :].requires_grad_(True)
     return model, photo_encoder
 
 
-def _reopen(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERT, PhotoEncoder]:
-    model = GroundedBERT.from_pretrained(str(settings.start_from))
+def _reopen(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, PhotoEncoder]:
+    model = GroundedBERTModel.from_pretrained(str(settings.start_from))
     module = model.require_grounding().config
     if module.method != "vilbert" or model.config.task:
         raise CheckpointError(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from groundedbert.config import Alignment, CrossModalConfig, Method
+from groundedbert.checkpoints.config import Alignment, CrossModalConfig, Method
 from groundedbert.errors import CheckpointError
 from groundedbert.training.loop import Schedule
 

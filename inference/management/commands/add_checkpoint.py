@@ -3,11 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from groundedbert.config import HUB_ID
-from groundedbert.tasks import TASKS
+from groundedbert.checkpoints.config import HUB_ID
+from groundedbert.tasks.builtin import TASKS
 from groundedbert.text.lists import split_commas
-from inference import registry, storage
+from inference import registry
 from inference.management.base import ProjectCommand, shell_user
+from inference.storage import checkpoint_files
 
 
 class Command(ProjectCommand):
@@ -30,7 +31,7 @@ class Command(ProjectCommand):
         checkpoint = registry.add(source, options["name"], task, options["labels"], shell_user(), self._announce)
         if options["default"]:
             registry.make_default(checkpoint.name, shell_user(), keep_previous=True)
-        report, grounded = checkpoint.report, storage.read_config(checkpoint).grounding is not None
+        report, grounded = checkpoint.report, checkpoint_files.read_config(checkpoint).grounding is not None
         mapping = ", ".join(f"{theirs} → {ours}" for theirs, ours in report["mapping"])
         self.stdout.write(f"{report['kind']}, {'grounded' if grounded else 'not grounded'}")
         self.stdout.write(f"Labels ({'inferred' if report['inferred'] else 'confirmed'}): {mapping}")

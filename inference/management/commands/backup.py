@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from inference.backup import back_up
 from inference.management.base import ProjectCommand
+from inference.registry.backup import back_up
 
 
 class Command(ProjectCommand):

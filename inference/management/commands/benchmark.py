@@ -16,14 +16,14 @@ from benchmarks.quality import measure_quality
 from benchmarks.soak import soak
 from benchmarks.speed import compare_speed
 from benchmarks.switching import time_switches
-from groundedbert.data.captions import read_photos
-from groundedbert.data.examples import Example, read_examples
-from groundedbert.data.squad import read_questions
+from groundedbert.data.datasets.captions import read_photos
+from groundedbert.data.datasets.examples import Example, read_examples
+from groundedbert.data.datasets.squad import read_questions
 from groundedbert.engines.loading import prepare
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA, MNLI, TASKS, Task
+from groundedbert.kinds.classifier.predictor import Predictor, network_of
+from groundedbert.tasks.builtin import ALL_TASKS, COLA, MNLI, TASKS
+from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
-from groundedbert.thesis_tasks import ALL_TASKS
 from inference import registry
 from inference.management.base import ProjectCommand, checkpoint_folder, positive_float, positive_int
 
@@ -61,7 +61,7 @@ class Command(ProjectCommand):
         if options["suite"] == "soak" and len(data) < len(TASKS):
             raise CommandError("This suite needs both --cola and --mnli.")
         for task in TASKS.values():
-            prepare(checkpoint_folder(task, None))
+            prepare(network_of(checkpoint_folder(task, None)))
         for line in getattr(self, options["suite"])(data, options):
             self.stdout.write(line)
             self.stdout.flush()

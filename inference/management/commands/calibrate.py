@@ -4,12 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.card import describe
-from groundedbert.data.examples import read_examples
-from groundedbert.data.holdout import hold_out
-from groundedbert.data.sources import Layout
-from groundedbert.evaluation.classification import example_logits
-from groundedbert.predictor import Predictor
+from groundedbert.checkpoints.card import describe
+from groundedbert.data.datasets.examples import read_examples
+from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.data.tables.sources import Layout
+from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.finetune import HELD_OUT_EXAMPLES
 from inference.management.base import add_layout_arguments, positive_int
@@ -36,7 +35,7 @@ class Command(TrainingCommand):
         if options["with_held_out"]:
             examples += hold_out(read_examples(options["with_held_out"], task, layout), HELD_OUT_EXAMPLES)[1]
         examples = random.Random(0).sample(examples, min(len(examples), options["limit"] or len(examples)))
-        temperature = fit_temperature(example_logits(predictor, examples), examples)
+        temperature = fit_temperature(predictor.logits_of(example.texts for example in examples), examples)
         stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")
         # No verdict changes, so the other scores still hold.
         scores = {data: {k: v for k, v in measured.items() if k != "ece"} for data, measured in config.scores.items()}

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.card import describe
-from groundedbert.config import CheckpointConfig
-from groundedbert.data.captions import read_photos
-from groundedbert.data.labelled import Labelled, read_labelled
-from groundedbert.data.sources import Layout
+from groundedbert.checkpoints.card import describe
+from groundedbert.checkpoints.config import CheckpointConfig
+from groundedbert.data.datasets.captions import read_photos
+from groundedbert.data.datasets.labelled import Labelled, read_labelled
+from groundedbert.data.tables.sources import Layout
 from groundedbert.evaluation.classification import evaluate
-from groundedbert.predictor import Predictor
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import ALL_TASKS
 from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, positive_int
 
 RETRIEVAL, BOXES = "retrieval", "boxes"
@@ -45,7 +45,7 @@ class Command(ProjectCommand):
 
 
 def _on_photos(folder: Path, options: dict[str, Any]) -> dict[str, float]:
-    from groundedbert.data.objects import read_objects
+    from groundedbert.data.datasets.objects import read_objects
     from groundedbert.evaluation.boxes import evaluate_boxes
     from groundedbert.evaluation.retrieval import evaluate_retrieval
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.data.labelled import read_labelled
-from groundedbert.data.paragraphs import read_paragraphs
-from groundedbert.data.sentences import read_sentences
-from groundedbert.data.sources import Layout
-from groundedbert.thesis_tasks import ALL_TASKS
+from groundedbert.data.datasets.labelled import read_labelled
+from groundedbert.data.datasets.paragraphs import read_paragraphs
+from groundedbert.data.datasets.sentences import read_sentences
+from groundedbert.data.tables.sources import Layout
+from groundedbert.tasks.builtin import ALL_TASKS
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings

@@ -6,8 +6,8 @@ from typing import Any, get_args
 from django.core.management.base import CommandError, CommandParser
 from pydantic import ValidationError
 
-from groundedbert.config import METHOD_TITLES, Alignment, CrossModalConfig, faults
-from groundedbert.data.captions import read_photos
+from groundedbert.checkpoints.config import METHOD_TITLES, Alignment, CrossModalConfig, faults
+from groundedbert.data.datasets.captions import read_photos
 from groundedbert.text.lists import split_commas
 from groundedbert.training.ground.run import ground
 from groundedbert.training.ground.settings import TASKS, GroundSettings, settings_for

@@ -9,12 +9,12 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from groundedbert.data.results import ResultWriter
-from groundedbert.data.scoring import ScoredRow, Scorer, Tally, describe_source, measure
-from groundedbert.data.sources import Layout, TaskTable, read_inputs
+from groundedbert.data.tables.sources import Layout, TaskTable, read_inputs
 from groundedbert.evaluation.confusion import confusion_scores
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import TASKS
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.scored_files import ResultWriter
+from groundedbert.kinds.classifier.scoring import ScoredRow, Scorer, Tally, describe_source, measure
+from groundedbert.tasks.builtin import TASKS
 from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, with_flags
 
 

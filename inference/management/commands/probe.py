@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.utils.text import slugify
 
-from groundedbert.data.lexical import read_categories, read_concreteness, read_wic
-from groundedbert.markdown import write_section
-from groundedbert.probes import questions
-from groundedbert.probes.findings import Finding
-from groundedbert.probes.report import findings_table, plot
-from groundedbert.probes.representations import Representer
+from groundedbert.data.datasets.lexical import read_categories, read_concreteness, read_wic
+from groundedbert.experiments.markdown import write_section
+from groundedbert.experiments.probes import questions
+from groundedbert.experiments.probes.findings import Finding
+from groundedbert.experiments.probes.report import findings_table, plot
+from groundedbert.experiments.probes.representations import Representer
 from inference.management.base import ProjectCommand, checkpoint_folder, positive_int
 
 

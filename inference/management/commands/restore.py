@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from inference import registry
-from inference.backup import restore
 from inference.management.base import ProjectCommand
+from inference.registry.backup import restore
 
 
 class Command(ProjectCommand):

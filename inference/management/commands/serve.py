@@ -7,19 +7,23 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
+from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.util import parse_address
 from gunicorn.workers.base import Worker
 
-from demo_site import gunicorn_conf
 from groundedbert.engines.loading import choose_backend, prepare
 from groundedbert.errors import CheckpointError
-from inference import registry, storage
+from groundedbert.kinds.table import kind_of
+from inference import registry
+from inference.jobs.worker import running_worker
 from inference.management.base import ProjectCommand
 from inference.models import Checkpoint
-from inference.startup import startup
-from inference.worker import running_worker
+from inference.server import gunicorn_conf
+from inference.server.app import Front
+from inference.serving.startup import startup
+from inference.storage import checkpoint_files
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +36,9 @@ class Preparation(ProjectCommand):
             self.stdout.write(f"Preparing {checkpoint} (the first time, this fetches its encoder and compiles it).")
             self.stdout.flush()
             try:
-                prepare(storage.fetch_compiled(checkpoint))
+                kind = kind_of(checkpoint_files.read_config(checkpoint))
+                for network in () if kind.takes_photos else kind.networks(checkpoint_files.fetch_compiled(checkpoint)):
+                    prepare(network)
             except CheckpointError as error:
                 if checkpoint.is_default:
                     raise
@@ -53,9 +59,7 @@ class Server(BaseApplication):
                 self.cfg.set(name, value)
 
     def load(self) -> Any:
-        from demo_site.asgi import application
-
-        return application
+        return Front(get_internal_wsgi_application())
 
     def run(self) -> None:
         master = os.getpid()

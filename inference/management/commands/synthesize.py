@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from groundedbert.data.examples import read_examples
-from groundedbert.data.sentences import read_sentences
-from groundedbert.data.sources import Layout
-from groundedbert.predictor import Predictor
-from groundedbert.tasks import COLA
+from groundedbert.data.datasets.examples import read_examples
+from groundedbert.data.datasets.sentences import read_sentences
+from groundedbert.data.tables.sources import Layout
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import COLA
 from groundedbert.training.synthesize import clear_pairs, label, synthesize
 from inference.management.base import (
     ProjectCommand,

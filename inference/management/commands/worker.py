@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from inference.jobs.worker import supervise
 from inference.management.base import ProjectCommand
-from inference.worker import supervise
 
 
 class Command(ProjectCommand):

@@ -9,10 +9,11 @@ import pytest
 import torch
 
 from groundedbert import GroundedBERT, Predictor
-from groundedbert.engines import devices, graphs, openvino_engine
+from groundedbert.engines import devices, graphs
 from groundedbert.engines.loading import Backend, choose_backend
-from groundedbert.engines.torch_engine import TorchEngine
 from groundedbert.errors import DeviceError
+from groundedbert.kinds.classifier import verdicts
+from groundedbert.kinds.classifier.predictor import network_of
 from groundedbert.text.tokenizer import Tokens
 from tests import tiny
 
@@ -51,11 +52,11 @@ def test_a_verdict_does_not_depend_on_what_shares_its_batch(predictor):
 
 
 def test_a_near_tie_gets_exactly_the_logits_that_it_has_alone(checkpoint, monkeypatch):
-    monkeypatch.setattr(openvino_engine, "_NEAR_TIE", np.inf)
+    monkeypatch.setattr(verdicts, "_NEAR_TIE", np.inf)
     predictor = Predictor.load(checkpoint, "cpu", "openvino")
-    batch = predictor.tokenizer.pad(every_length())
-    alone = np.concatenate([predictor.engine(predictor.tokenizer.pad([tokens]), True) for tokens in every_length()])
-    np.testing.assert_allclose(predictor.engine(batch, True), alone, atol=1e-6)
+    judge = verdicts.Judge(predictor.config, predictor.tokenizer, predictor.engine)
+    alone = np.concatenate([judge.logits([tokens], True) for tokens in every_length()])
+    np.testing.assert_allclose(judge.logits(every_length(), True), alone, atol=1e-6)
 
 
 def test_an_engine_answers_the_same_after_a_rest(predictor):
@@ -66,9 +67,8 @@ def test_an_engine_answers_the_same_after_a_rest(predictor):
 
 def test_half_precision_stays_finite_and_close(checkpoint):
     model = GroundedBERT.from_pretrained(checkpoint).freeze()
-    batch = model.tokenizer.pad(every_length())
-    expected = TorchEngine(model)(batch)
-    np.testing.assert_allclose(TorchEngine(model.half())(batch), expected, atol=0.03)
+    expected = model.predictor().logits(every_length())
+    np.testing.assert_allclose(model.half().predictor().logits(every_length()), expected, atol=0.03)
 
 
 def test_a_graph_is_exported_again_only_when_its_checkpoint_changes(encoder_folder, tmp_path, monkeypatch):
@@ -76,20 +76,20 @@ def test_a_graph_is_exported_again_only_when_its_checkpoint_changes(encoder_fold
 
     def export(_, target):
         exports.append(target)
-        target.mkdir()
+        target.mkdir(parents=True)
         (target / graphs.CHECKSUM_FILE).write_bytes(graphs.checksums(target))
 
     monkeypatch.setattr(graphs, "_export", export)
     tiny.grounded_model(encoder_folder("bert")).save_pretrained(folder := tmp_path / "saved")
-    assert graphs.graph_folder(folder) == graphs.graph_folder(folder)
+    assert graphs.graph_folder(network_of(folder)) == graphs.graph_folder(network_of(folder))
     (folder / "model.safetensors").write_bytes(b"other weights")
-    assert graphs.graph_folder(folder) != exports[0]
+    assert graphs.graph_folder(network_of(folder)) != exports[0]
     assert [target.exists() for target in exports] == [False, True]
 
 
 def test_a_graph_with_one_flipped_byte_is_rebuilt(encoder_folder, tmp_path):
     tiny.grounded_model(encoder_folder("bert")).save_pretrained(folder := tmp_path / "saved")
-    weights = graphs.graph_folder(folder) / "graph.bin"
+    weights = graphs.graph_folder(network_of(folder)) / "graph.bin"
     sound = weights.read_bytes()
     weights.write_bytes(sound[:1000] + bytes([sound[1000] ^ 64]) + sound[1001:])
     Predictor.load(folder, "cpu", "openvino")

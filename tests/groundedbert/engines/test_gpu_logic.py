@@ -6,6 +6,7 @@ import torch
 
 from groundedbert.engines.cuda_graphs import CudaGraphs
 from groundedbert.engines.torch_engine import TorchEngine
+from groundedbert.kinds.classifier.networks import definition_of
 from groundedbert.text.tokenizer import Tokens
 from tests import tiny
 
@@ -19,6 +20,14 @@ def batch_of(model, *lengths):
     return model.tokenizer.pad([Tokens(list(range(n, 2 * n)), [0] * n) for n in lengths])
 
 
+def graphs_of(model, record):
+    return CudaGraphs(definition_of(model).module, model.tokenizer.max_length, record)
+
+
+def logits(model, batch, graphs=None):
+    return TorchEngine(definition_of(model), graphs)(batch._asdict())["logit_parts"]
+
+
 def test_batches_padded_to_a_recorded_shape_keep_their_logits(model):
     def record(run):
         def replay():
@@ -29,10 +38,10 @@ def test_batches_padded_to_a_recorded_shape_keep_their_logits(model):
 
         return replay
 
-    graphs = CudaGraphs(model, record)
+    graphs = graphs_of(model, record)
     for lengths, is_recorded in {(40, 5, 9): True, (7,): True, (70,): False, (5,) * 17: False}.items():
         batch = batch_of(model, *lengths)
-        np.testing.assert_allclose(TorchEngine(model, graphs)(batch), TorchEngine(model)(batch), atol=1e-4)
+        np.testing.assert_allclose(logits(model, batch, graphs), logits(model, batch), atol=1e-4)
         with torch.inference_mode():
             assert (graphs.replay(batch) is not None) == is_recorded
 
@@ -44,13 +53,13 @@ def test_the_recorded_pass_reads_no_value_back_from_the_device(model):
 
 
 def test_graphs_that_replay_wrongly_are_not_used(model):
-    graphs = CudaGraphs(model, record=lambda run: lambda: torch.full((1, 2, 3), 9.0))
+    graphs = graphs_of(model, record=lambda run: lambda: (torch.full((1, 2, 3), 9.0),))
     assert graphs.replay(batch_of(model, 5)) is None
 
 
 def test_a_batch_that_runs_out_of_memory_is_split(model):
-    batch = batch_of(model, 5, 6, 7, 8, 9)
-    expected = TorchEngine(model)(batch)
+    batch = [Tokens(list(range(n, 2 * n)), [0] * n) for n in range(5, 10)]
+    expected = model.predictor().logits(batch)
 
     def limit(_, inputs):
         if len(inputs[0]) > room:
@@ -58,7 +67,7 @@ def test_a_batch_that_runs_out_of_memory_is_split(model):
 
     model.encoder.register_forward_pre_hook(limit)
     room = 2
-    np.testing.assert_allclose(TorchEngine(model)(batch), expected, atol=1e-5)
+    np.testing.assert_allclose(model.predictor().logits(batch), expected, atol=1e-5)
     room = 0
     with pytest.raises(torch.OutOfMemoryError):
-        TorchEngine(model)(batch)
+        model.predictor().logits(batch)

@@ -7,9 +7,9 @@ from groundedbert.experiments import runner
 from groundedbert.experiments.grid import Grid, Results, Run
 from groundedbert.experiments.report import tables
 from groundedbert.experiments.splits import read_splits
-from groundedbert.intake.probe import probe_set
+from groundedbert.kinds.classifier.label_order import probe_set
 from groundedbert.paths import ROOT
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import COLA
 from tests import tiny
 
 GRID = """

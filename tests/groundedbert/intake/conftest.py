@@ -6,8 +6,8 @@ import pytest
 
 from groundedbert import Predictor
 from groundedbert.intake.check import check_and_store
-from groundedbert.intake.probe import probe_set
-from groundedbert.tasks import MNLI
+from groundedbert.kinds.classifier.label_order import probe_set
+from groundedbert.tasks.builtin import MNLI
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from groundedbert import GroundedBERT
-from groundedbert.config import GroundingConfig, HubModel
+from groundedbert.checkpoints.config import GroundingConfig, HubModel
 from groundedbert.errors import CheckpointError
-from groundedbert.intake.probe import probe_set
+from groundedbert.kinds.classifier.label_order import probe_set
 from groundedbert.modeling.pretrained import load_pretrained
-from groundedbert.tasks import COLA, MNLI
+from groundedbert.tasks.builtin import COLA, MNLI
 from tests import tiny
 
 

@@ -4,10 +4,10 @@ from itertools import permutations
 import pytest
 from safetensors.torch import load_file, save_file
 
-from groundedbert import hub
-from groundedbert.config import CheckpointConfig, find_checkpoint
+from groundedbert.checkpoints import hub
+from groundedbert.checkpoints.config import CheckpointConfig, find_checkpoint
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks import COLA, MNLI
+from groundedbert.tasks.builtin import COLA, MNLI
 
 PUBLISHED_ORDER = ("contradiction", "entailment", "neutral")
 

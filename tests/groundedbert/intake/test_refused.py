@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import COLA
 from tests import tiny
 
 
@@ -59,7 +59,7 @@ def test_faulty_weights_are_refused(upload, take, changes, reason):
         ("config.json", {"auto_map": {"AutoModel": "mine.Model"}}, "remote code"),
         ("tokenizer_config.json", {"auto_map": {"AutoTokenizer": ["mine.Tokenizer", None]}}, "remote code"),
         ("config.json", {"model_type": "gpt2"}, "Use a BERT, RoBERTa or DeBERTa"),
-        ("config.json", {"format_version": 3}, "format version 3.*Upgrade"),
+        ("config.json", {"format_version": 99}, "format version 99.*Upgrade"),
         ("config.json", {"num_hidden_layers": 10**9}, "num_hidden_layers"),
         ("config.json", {"hidden_size": 2**20}, "the config asks for"),
         ("tokenizer_config.json", {"vocab_file": __file__}, "points at a file outside"),

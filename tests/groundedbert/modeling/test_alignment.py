@@ -4,10 +4,10 @@ import torch
 from scipy.optimize import linprog
 from torch.nn import functional
 
-from groundedbert.config import CrossModalConfig
+from groundedbert.checkpoints.config import CrossModalConfig
 from groundedbert.modeling.alignment import transport_plan, word_scores
+from groundedbert.modeling.captions_and_regions import Captions, Regions
 from groundedbert.modeling.cross_modal import CrossModal
-from groundedbert.modeling.streams import Captions, Regions
 
 
 @pytest.fixture

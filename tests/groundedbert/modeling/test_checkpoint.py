@@ -6,7 +6,7 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from groundedbert import GroundedBERT
-from groundedbert.config import HubModel
+from groundedbert.checkpoints.config import HubModel
 from groundedbert.errors import CheckpointError
 from tests import tiny
 

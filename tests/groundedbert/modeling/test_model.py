@@ -2,9 +2,9 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from groundedbert.engines.torch_engine import as_tensors
-from groundedbert.intake.convert import read_candidate
-from groundedbert.tasks import MNLI
+from groundedbert.kinds.classifier.convert import read_candidate
+from groundedbert.modeling.tensors import as_tensors
+from groundedbert.tasks.builtin import MNLI
 from tests import tiny
 
 PAIRS = [("the dog ran", "it rained"), ("we ate dinner at home " * 30, "a meal"), ("a", "b")]

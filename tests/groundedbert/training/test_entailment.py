@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from groundedbert.data.examples import Example
-from groundedbert.data.paragraphs import read_paragraphs
+from groundedbert.data.datasets.examples import Example
+from groundedbert.data.datasets.paragraphs import read_paragraphs
 from groundedbert.errors import DataError
 from groundedbert.training.entailment.claims import make_claim
 from groundedbert.training.entailment.logic import logical_pair

@@ -6,15 +6,15 @@ import torch
 from safetensors.torch import load_file
 
 from groundedbert import GroundedBERT
-from groundedbert.config import HubModel, Stage
-from groundedbert.data.examples import Example, one_hot
-from groundedbert.data.holdout import hold_out
+from groundedbert.checkpoints.config import HubModel, Stage
+from groundedbert.data.datasets.examples import Example, one_hot
+from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.errors import CheckpointError
 from groundedbert.evaluation.classification import evaluate, expected_calibration_error
-from groundedbert.intake.convert import read_candidate
-from groundedbert.intake.probe import probe_set
-from groundedbert.predictor import softmax
-from groundedbert.tasks import COLA, MNLI
+from groundedbert.kinds.classifier.convert import read_candidate
+from groundedbert.kinds.classifier.label_order import probe_set
+from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.tasks.builtin import COLA, MNLI
 from groundedbert.training import finetune as finetuning
 from groundedbert.training import loop
 from groundedbert.training.augment import unrelated_pair

@@ -7,18 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundedbert import GroundedBERT, Predictor
-from groundedbert.config import Stage
-from groundedbert.data.examples import Example, read_examples
-from groundedbert.data.sources import Layout
-from groundedbert.data.squad import Answer, Question, read_questions
+from groundedbert.checkpoints.config import Stage
+from groundedbert.data.datasets.examples import Example, read_examples
+from groundedbert.data.datasets.squad import Answer, Question, read_questions
+from groundedbert.data.tables.sources import Layout
 from groundedbert.errors import CheckpointError, DataError
 from groundedbert.evaluation.any_task import evaluate_model
 from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.evaluation.spans import answer, best_span, span_scores
-from groundedbert.tasks import COLA
+from groundedbert.tasks.builtin import ALL_TASKS, COLA, MRPC, RTE, SQUAD, SQUAD2, STSB
 from groundedbert.text.tokenizer import Tokens
 from groundedbert.text.windows import Window, windows
-from groundedbert.thesis_tasks import ALL_TASKS, MRPC, RTE, SQUAD, SQUAD2, STSB
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings, starting_model

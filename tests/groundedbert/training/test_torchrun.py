@@ -5,10 +5,10 @@ import sys
 import torch
 
 from groundedbert import GroundedBERT
-from groundedbert.config import Stage
-from groundedbert.data.examples import read_examples
-from groundedbert.intake.probe import probe_set
-from groundedbert.tasks import COLA
+from groundedbert.checkpoints.config import Stage
+from groundedbert.data.datasets.examples import read_examples
+from groundedbert.kinds.classifier.label_order import probe_set
+from groundedbert.tasks.builtin import COLA
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings

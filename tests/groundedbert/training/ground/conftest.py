@@ -1,6 +1,6 @@
 import pytest
 
-from groundedbert.vision import loading
+from groundedbert.modeling.vision import loading
 from tests import scenes
 
 

@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 
 from groundedbert import GroundedBERT
 from groundedbert.modeling.pretrained import load_pretrained
+from groundedbert.modeling.vision.patches import PatchEncoder
 from groundedbert.training.ground.settings import settings_for
-from groundedbert.vision.patches import PatchEncoder
 from tests import tiny
 
 pytestmark = pytest.mark.django_db

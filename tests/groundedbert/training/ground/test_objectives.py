@@ -9,18 +9,18 @@ import pytest
 import torch
 from torch.nn import functional
 
-from groundedbert.config import CheckpointConfig, CrossModalConfig, GroundingConfig
-from groundedbert.data.captions import read_photos
-from groundedbert.modeling.model import GroundedBERT
+from groundedbert import GroundedBERT
+from groundedbert.checkpoints.config import CheckpointConfig, CrossModalConfig, GroundingConfig
+from groundedbert.data.datasets.captions import read_photos
+from groundedbert.engines.accelerator import start_accelerator
+from groundedbert.features.pairs import Pairs
 from groundedbert.modeling.pretrained import load_pretrained
 from groundedbert.text.tokenizer import Tokens
 from groundedbert.training.ground.choice import MultipleChoice
 from groundedbert.training.ground.contrastive import Contrastive, contrastive_loss
 from groundedbert.training.ground.masking import UNMASKED, mask_words
-from groundedbert.training.ground.pairs import Pairs
 from groundedbert.training.ground.pretraining import Pretraining
 from groundedbert.training.ground.settings import TASKS
-from groundedbert.training.loop import start_accelerator
 from tests import scenes
 
 BATCH = random.Random(0).sample(range(120), 100)

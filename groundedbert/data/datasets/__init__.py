@@ -1,0 +1,1 @@
+"""Readers for labelled examples, captioned photos and the other data sets that training and evaluation use."""

@@ -1,0 +1,1 @@
+"""Tables of text cells, read from CSV, TSV, XLSX, JSON or the hub."""

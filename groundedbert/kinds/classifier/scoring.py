@@ -1,0 +1,107 @@
+"""A verdict for each row of a table, in constant memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from groundedbert.data.datasets.examples import label_column_names, parse_label
+from groundedbert.data.tables.sources import TaskTable
+from groundedbert.data.tables.table import Row, Table, require_few_cells
+from groundedbert.errors import DataError, EngineError
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier.verdicts import Prediction
+from groundedbert.text.tokenizer import Tokens
+
+_ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Size:
+    rows: int
+    width: int
+    """Of the widest row, which a note can make wider than the header."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredRow:
+    row: Row
+    verdict: Prediction | None
+    error: str = ""
+
+
+@dataclass
+class Tally:
+    verdicts: list[int]
+    """How many rows got each label, in the task's order."""
+    confusion: list[list[int]]
+    """Gold labels by verdicts, in the task's order."""
+    rows: int = 0
+    failed: int = 0
+    labelled: int = 0
+    """How many rows `confusion`, and so any score, rests on."""
+    label_problem: str = ""
+    """Why the first gold label that could not be read was left out of `confusion`."""
+
+
+def measure(table: Table, most_rows: int | None = None) -> Size:
+    """Also finds a fault in the file's format before any work is done. `most_rows` turns the limits on."""
+    rows, width = 0, len(table.columns)
+    for rows, row in enumerate(table.rows(), 1):
+        width = max(width, len(row.cells))
+        if most_rows and rows > most_rows:
+            raise DataError(f"{table.name} has more than the limit of {most_rows:,} rows. Split it.")
+        if most_rows:
+            require_few_cells(table.name, rows * width)
+    if not rows:
+        raise DataError(f"{table.name} has a header but no rows.")
+    return Size(rows, width)
+
+
+class Scorer:
+    def __init__(self, predictor: Predictor, inputs: TaskTable, truncate: bool) -> None:
+        self._predictor, self._inputs, self._truncate = predictor, inputs, truncate
+        self._labels = inputs.task.label_names
+        self._gold = inputs.table.find(label_column_names(inputs))
+        self.tally = Tally([0] * len(self._labels), [[0] * len(self._labels) for _ in self._labels])
+
+    def rows(self, progress: Callable[[int], object]) -> Iterator[ScoredRow]:
+        """Every row in order, with its verdict or its error. `progress` gets the count so far."""
+        remaining = self._inputs.table.rows()
+        while rows := list(islice(remaining, _ROWS_AT_ONCE)):
+            attempts = self._predictor.encode_each(map(self._inputs.texts, rows), self._truncate)
+            encoded = [DataError(row.error) if row.error else item for row, item in zip(rows, attempts, strict=True)]
+            verdicts = iter(self._predictor.judge_each([item for item in encoded if isinstance(item, Tokens)]))
+            for row, item in zip(rows, encoded, strict=True):
+                verdict = item if isinstance(item, Exception) else next(verdicts) or EngineError()
+                if isinstance(verdict, Exception):
+                    self.tally.failed += 1
+                    yield ScoredRow(row, None, str(verdict))
+                else:
+                    self._count(row, self._labels.index(verdict.label))
+                    yield ScoredRow(row, verdict)
+            self.tally.rows += len(rows)
+            progress(self.tally.rows)
+
+    def _count(self, row: Row, verdict: int) -> None:
+        self.tally.verdicts[verdict] += 1
+        if self._gold is None or not row.cells[self._gold].strip():
+            return
+        try:
+            if gold := parse_label(row.cells[self._gold], self._inputs):
+                self.tally.confusion[self._labels.index(gold)][verdict] += 1
+                self.tally.labelled += 1
+        except DataError as error:
+            self.tally.label_problem = self.tally.label_problem or f"Line {row.line}: {error}"
+
+
+def describe_source(inputs: TaskTable) -> str:
+    """Which text is judged, as words that follow "Judged", so that the user can see that it is the right one."""
+    table, grid = inputs.table, inputs.table.grid
+    is_list = grid and grid.header.is_implied and len(table.columns) == 1
+    names = " and ".join(f"“{table.columns[index]}”" for index in inputs.text_columns)
+    words = "each line" if is_list else f"the column{'s' * (len(inputs.text_columns) > 1)} {names}"
+    if grid and grid.sheet:
+        words += f" of the sheet “{grid.sheet}”"
+    if grid and not grid.header.is_implied:
+        words += f", below the header in row {grid.header.line}"
+    return words

@@ -1,0 +1,1 @@
+"""What a model is asked: its input fields, its labels and its metric."""

@@ -1,0 +1,4 @@
+from inference.checkpoints import api
+from inference.web.api.routes import api_route
+
+urlpatterns = [api_route("api/v1/checkpoints", api.Upload), api_route(r"api/v1/jobs/(?P<job_id>\d+)", api.JobStatus)]

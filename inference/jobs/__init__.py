@@ -1,0 +1,1 @@
+"""Work that is too slow for a request, and the worker process that does it."""

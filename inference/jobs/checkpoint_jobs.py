@@ -1,0 +1,125 @@
+"""Admins' work on checkpoints that is too slow for a request."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django_tasks import task
+
+from groundedbert.data.datasets.examples import Example, one_hot
+from groundedbert.errors import DataError
+from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.tasks.builtin import TASKS
+from inference import registry
+from inference.jobs.lifecycle import perform
+from inference.models import Checkpoint, Evaluation, EvaluationSet, Job
+from inference.storage import shared_files
+
+# Each queue has its own process, so that a roll-back never waits behind a long check.
+QUEUES = {"checks": (Job.Kind.CHECK, Job.Kind.EVALUATE), "switches": (Job.Kind.ENABLE, Job.Kind.SWITCH)}
+
+_DEEDS: dict[str, str] = {
+    Job.Kind.CHECK: "passed its checks",
+    Job.Kind.ENABLE: "was offered",
+    Job.Kind.SWITCH: "was made the default",
+    Job.Kind.EVALUATE: "was evaluated",
+}
+
+
+def submit(kind: Job.Kind, checkpoint: str, who: str, **arguments: Any) -> Job:
+    with transaction.atomic():
+        job = Job.objects.create(kind=kind, checkpoint=checkpoint, who=who, arguments=arguments)
+        enqueue(job)
+    return job
+
+
+def enqueue(job: Job) -> None:
+    run.using(queue_name=next(name for name, kinds in QUEUES.items() if job.kind in kinds)).enqueue(job.pk)
+
+
+def subject(job: Job) -> Checkpoint | None:
+    """The checkpoint that the job is about, and never another that had or has its name."""
+    if job.kind == Job.Kind.CHECK and job.status != Job.Status.DONE:
+        return None
+    return Checkpoint.as_named_at(job.checkpoint, job.created)
+
+
+def outcome(job: Job) -> str:
+    """The job's message while that is true. Once its checkpoint has changed, what the job did and what holds now."""
+    if job.status != Job.Status.DONE:
+        return job.message
+    checkpoint = subject(job)
+    made_default = job.kind == Job.Kind.SWITCH or job.arguments.get("default")
+    if checkpoint is None:
+        since = "deleted"
+    elif made_default and not checkpoint.is_default:
+        since = "replaced"
+    elif job.kind != Job.Kind.EVALUATE and not checkpoint.enabled:
+        since = "withdrawn"
+    else:
+        return job.message
+    return f"{job.checkpoint} {_DEEDS[Job.Kind.SWITCH if made_default else job.kind]}, and has since been {since}."
+
+
+@task(queue_name="checks")
+def run(job_id: int) -> None:
+    perform(Job.objects.filter(pk=job_id), lambda job: _WORK[job.kind](job))
+
+
+def _check(job: Job) -> str:
+    arguments = job.arguments
+    task, labels = TASKS[arguments["task"]], arguments["labels"]
+    with shared_files.local_file(job.upload) if job.upload else nullcontext(arguments["hub_id"]) as source:
+        registry.add(source, job.checkpoint, task, labels, job.who, lambda step: job.update(message=step))
+    if arguments["default"]:
+        registry.make_default(job.checkpoint, job.who, keep_previous=True)
+    return f"{job.checkpoint} passed its checks and is {'the default' if arguments['default'] else 'offered'}."
+
+
+def _required_subject(job: Job) -> Checkpoint:
+    checkpoint = subject(job)
+    if checkpoint is None:
+        raise registry.DeletedError(job.checkpoint)
+    return checkpoint
+
+
+def _enable(job: Job) -> str:
+    return f"{registry.enable(_required_subject(job).name, job.who)} is offered."
+
+
+def _switch(job: Job) -> str:
+    name, keep_previous = _required_subject(job).name, job.arguments["keep_previous"]
+    checkpoint = registry.make_default(name, job.who, keep_previous=keep_previous)
+    return f"{checkpoint} is the default for {checkpoint.task}."
+
+
+def _evaluate(job: Job) -> str:
+    from groundedbert.evaluation.comparison import measure
+
+    checkpoint, data = _required_subject(job), _evaluation_set(job, EvaluationSet.objects.all())
+    examples = [Example(tuple(texts), one_hot(TASKS[data.task], label)) for texts, label in data.examples]
+    with registry.using(checkpoint) as folder:
+        result = measure(Predictor.load(folder).warm(), examples)
+    with registry.changing():  # Either may have been deleted meanwhile, and now neither can be.
+        checkpoint = registry.as_it_is_now(checkpoint)
+        data = _evaluation_set(job, EvaluationSet.objects.defer("examples").select_for_update())
+        Evaluation.objects.update_or_create(checkpoint=checkpoint, evaluation_set=data, defaults=asdict(result))
+    return f"{checkpoint} was evaluated on {data}."
+
+
+def _evaluation_set(job: Job, sets: QuerySet[EvaluationSet]) -> EvaluationSet:
+    data = sets.filter(pk=job.arguments["set"]).first()
+    if data is None:
+        raise DataError("The evaluation set was deleted.")
+    return data
+
+
+_WORK: dict[str, Callable[[Job], str]] = {
+    Job.Kind.CHECK: _check,
+    Job.Kind.ENABLE: _enable,
+    Job.Kind.SWITCH: _switch,
+    Job.Kind.EVALUATE: _evaluate,
+}

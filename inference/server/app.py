@@ -1,0 +1,95 @@
+"""A request's way in: its body is read, it is admitted or refused, and a thread takes it through Django."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+
+from groundedbert.engines.capacity import Capacity
+from groundedbert.engines.scheduler import caller_left
+from groundedbert.errors import AbandonedError, OverloadedError
+from inference.logs import request_id
+from inference.server import access_log
+from inference.server.body import Body, Receive
+from inference.server.bridge import Environ, Reply, Send, call, environ_of
+from inference.server.clients import RateLimit, client_address
+from inference.server.queues import Queues, needs_models, runs_a_model, sends_photos
+from inference.server.quota import Quota
+from inference.server.refusals import ADDRESS_TOO_LONG, OVERLOADED, RATE_LIMITED, STARTING, refusal
+from inference.serving.startup import startup
+from inference.web.middleware import declared_length
+
+_BODIES_IN_MEMORY = 128 * 2**20
+_CLIENT_LEFT = 499  # As in nginx's logs. It is never sent.
+# Clients that ask again at once, whatever Retry-After says, would spend the processor on their own refusals.
+_PROMPT_REFUSALS_A_SECOND = 500
+_INSISTENCE_SECONDS = 0.25
+_STARTING_RETRY_SECONDS = 5
+
+
+class Front:
+    """An ASGI application around Django's WSGI one. `scope["connection"]` is the request's `Connection`."""
+
+    def __init__(self, application: Callable[..., Any]) -> None:
+        self._application, self._queues, self._memory = application, Queues(), Capacity(_BODIES_IN_MEMORY)
+        self._refusals = Quota(_PROMPT_REFUSALS_A_SECOND)
+        self._rate_limit = RateLimit(settings.RATE_LIMIT) if settings.RATE_LIMIT else None
+
+    async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+        began, environ, connection = time.monotonic(), environ_of(scope), scope["connection"]
+        environ["REMOTE_ADDR"] = client_address(environ["REMOTE_ADDR"], environ.get("HTTP_X_FORWARDED_FOR", ""))
+        request_id.set(access_log.request_id_of(environ))
+        caller_left.set(connection.closed.is_set)
+        body, status, sent = Body(receive, connection, self._memory), _CLIENT_LEFT, 0
+        try:
+            with suppress(AbandonedError):
+                reply = await self._answer(environ, body)
+                if _redirects_too_far(reply):
+                    reply = refusal(environ, ADDRESS_TOO_LONG)
+                elif reply.status in (429, 503):
+                    if self._refusals.is_spent() and began < connection.refused_at + 1:
+                        await asyncio.sleep(_INSISTENCE_SECONDS)
+                    connection.refused_at = time.monotonic()
+                if not connection.closed.is_set():
+                    status = reply.status
+                    sent = await reply.send(send, [("X-Request-ID", request_id.get())], scope["method"] != "HEAD")
+                    await body.drain()
+        finally:
+            access_log.record(environ, status, sent, time.monotonic() - began)
+
+    async def _answer(self, environ: Environ, body: Body) -> Reply:
+        path, limit = environ["PATH_INFO"], settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        work = partial(call, self._application, environ)
+        has_photos = sends_photos(environ)
+        is_limited = has_photos or (runs_a_model(path) and environ["REQUEST_METHOD"] != "OPTIONS")
+        if is_limited and self._rate_limit and (wait := self._rate_limit.wait_for(environ["REMOTE_ADDR"])):
+            return refusal(environ, RATE_LIMITED, wait)
+        if needs_models(path) and not await startup.wait_for_models():
+            return refusal(environ, STARTING, _STARTING_RETRY_SECONDS)
+        try:
+            if declared_length(environ) > limit:
+                environ["wsgi.input"] = body.stream()
+                return await (self._queues.photos if has_photos else self._queues.uploads).run(1, work)
+            with body.in_memory():
+                environ["wsgi.input"] = content = await body.read(limit)
+                if has_photos:
+                    return await self._queues.photos.run(1, work)
+                queue, size = self._queues.choose(path, len(content.getvalue()) + len(environ["QUERY_STRING"]))
+                return await queue.run(size, work)
+        except OverloadedError:
+            return refusal(environ, OVERLOADED, 1)
+
+
+def _redirects_too_far(reply: Reply) -> bool:
+    """A redirect repeats the address that was asked for, and escaping can make that ten times as long.
+
+    No server would take the new address, and a proxy would count so large a header as this replica's failure.
+    """
+    is_redirect = 300 <= reply.status < 400
+    return is_redirect and len(dict(reply.headers).get("Location", "")) > settings.LONGEST_LINK

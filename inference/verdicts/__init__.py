@@ -1,0 +1,1 @@
+"""The classifiers' pages and API routes."""

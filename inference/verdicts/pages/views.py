@@ -1,0 +1,128 @@
+"""They change nothing, so they need no CSRF token, and visitors get no cookie."""
+
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_safe
+
+from groundedbert.errors import EngineError, InputError, UnavailableError
+from groundedbert.kinds.classifier.explanation import explain
+from groundedbert.kinds.classifier.zero_shot import classify
+from groundedbert.tasks.builtin import TASKS
+from inference.serving.live import live_models
+from inference.serving.model import LiveModel
+from inference.verdicts.pages import highlights
+from inference.verdicts.pages.forms import QuestionForm, TaskForm, ZeroShotForm
+from inference.verdicts.pages.paragraph import Paragraph, judge_paragraph
+from inference.verdicts.pages.sharing import curl_call, share_link
+from inference.verdicts.pages.verdict import Bar, Verdict
+from inference.web.access import key_required
+
+_ASKING = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@require_safe
+@key_required
+def home(request: HttpRequest) -> HttpResponse:
+    forms = [TaskForm(task, live_models.loaded) for task in TASKS.values()]
+    return render(
+        request,
+        "pages/home.html",
+        {"forms": forms, "curl": curl_call(request, "/api/v1/predict/cola", forms[0].examples[0])},
+    )
+
+
+@csrf_exempt
+@_ASKING
+@key_required
+def result(request: HttpRequest) -> HttpResponse:
+    data = request.POST or request.GET  # A shared link carries its input in the query.
+    task = next((task for task in TASKS.values() if task.fields[0].name in data), TASKS.get(data.get("task", "")))
+    if task is None:
+        return redirect("home")
+    form = TaskForm(task, live_models.loaded, data)
+    context: dict[str, Any] = {"others": [other for other in TASKS.values() if other is not task]}
+    with form.showing_refusals():
+        model, inputs = form.chosen_model(), dict(zip(task.field_names, form.texts, strict=True))
+        options: dict[str, Any] = {"model": model.name} | ({"truncate": True} if form.truncates else {})
+        comparing = "compare" in data
+        body: dict[str, Any]
+        if comparing:
+            context["comparison"] = columns = _compare(form, model)
+            paragraph = next(column.get("paragraph") for column in columns if column["model"] is model)
+            body = _as_batch(paragraph) if paragraph else inputs
+        elif paragraph := judge_paragraph(model, form.texts[0], form.truncates):
+            context["paragraph"], body = paragraph, _as_batch(paragraph)
+        else:
+            context, body = context | _explained(form, model), inputs | {"explain": True}
+        context |= {
+            "model": model,
+            "link": share_link(request, {**inputs, **options, **({"compare": "1"} if comparing else {})}),
+            "curl": curl_call(request, f"/api/v1/predict/{task.name}", body | options),
+        }
+    return _answer(request, "pages/result.html", form, context)
+
+
+@csrf_exempt
+@_ASKING
+@key_required
+def zero_shot(request: HttpRequest) -> HttpResponse:
+    form, context = ZeroShotForm(live_models.loaded, request.POST or None), {}
+    if form.is_bound:
+        with form.showing_refusals():
+            model, text, parameters = form.chosen_model(), form.texts[0], form.parameters()
+            scores = classify(
+                model.pipeline,
+                text,
+                parameters["candidate_labels"],
+                template=parameters["hypothesis_template"],
+                multi_label=parameters["multi_label"],
+                truncate=form.truncates,
+            )
+            curl = curl_call(request, f"/hf/zero-shot?model={model.name}", {"inputs": text, "parameters": parameters})
+            context = {"bars": [Bar(*score) for score in scores], "model": model, "curl": curl}
+    return _answer(request, "pages/zero_shot.html", form, context)
+
+
+def _explained(form: TaskForm, model: LiveModel) -> dict[str, Any]:
+    prediction = form.judge(model)
+    explanation = explain(model.pipeline, form.texts, prediction)
+    return {
+        "verdict": Verdict.of(form.task, prediction),
+        "explanation": explanation,
+        "highlighted": highlights.highlight(explanation, form.task.field_names, form.texts),
+        "strongest": highlights.strongest(explanation),
+        "visual_share": highlights.visual_share(explanation),
+    }
+
+
+def _compare(form: TaskForm, chosen: LiveModel) -> list[dict[str, Any]]:
+    """An input that only another model refuses, for its length, is that model's error alone."""
+    columns: list[dict[str, Any]] = []
+    for model in form.loaded.offered(form.task.name):
+        try:
+            if paragraph := judge_paragraph(model, form.texts[0], form.truncates):
+                columns.append({"model": model, "paragraph": paragraph})
+            else:
+                columns.append({"model": model, "verdict": Verdict.of(form.task, form.judge(model))})
+        except InputError as error:
+            if model is chosen:
+                raise
+            columns.append({"model": model, "error": str(error)})
+    return columns
+
+
+def _as_batch(paragraph: Paragraph) -> dict[str, Any]:
+    return {"inputs": [{"sentence": passage.text} for passage in paragraph.judged]}
+
+
+def _answer(request: HttpRequest, template: str, form: QuestionForm, context: dict[str, Any]) -> HttpResponse:
+    response = render(request, template, context | {"form": form}, status=400 if form.errors else 200)
+    if form.has_error(NON_FIELD_ERRORS, UnavailableError.code):
+        response.status_code, response["Retry-After"] = 503, "1"
+    elif form.has_error(NON_FIELD_ERRORS, EngineError.code):
+        response.status_code = 500
+    return response

@@ -1,0 +1,1 @@
+"""What all pages and routes share: access, errors, middleware, health checks and the API's base."""
