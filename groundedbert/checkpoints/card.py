@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from groundedbert.checkpoints.config import CARD_FILE, METHOD_TITLES, CheckpointConfig
+from groundedbert.checkpoints.config import CARD_FILE, CheckpointConfig
 
 
 def describe(folder: Path, config: CheckpointConfig) -> None:
@@ -20,7 +20,7 @@ def _summary(config: CheckpointConfig) -> str:
         "Visual embedding": "none: not grounded",
     }
     if grounding:
-        rows["Visual embedding"] = f"d = {grounding.dim}, by the {METHOD_TITLES[grounding.method]} method"
+        rows["Visual embedding"] = f"d = {grounding.dim}, by the {grounding.traits.title} method"
     if grounding and grounding.image_encoder:
         rows["Image encoder"] = f"`{grounding.image_encoder_name}` (not needed for predictions)"
     if config.labels:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
+from groundedbert.checkpoints.methods import METHODS, Method, MethodName
 from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.paths import shipped_checkpoints
 from groundedbert.tasks.builtin import ALL_TASKS
@@ -27,13 +28,6 @@ _LARGEST_JSON = 16 * 2**20
 FASTER_RCNN: Final = "faster-rcnn"
 """torchvision's detector, which does not come from the hub."""
 
-Method = Literal["groundedbert", "objects", "vilbert", "vgbert"]
-METHOD_TITLES: dict[Method, str] = {
-    "groundedbert": "GroundedBERT",
-    "objects": "ObjectGroundedBERT",
-    "vilbert": "ViLBERT",
-    "vgbert": "VG-BERT",
-}
 Alignment = Literal["whole", "best", "transport"]
 Scores = dict[str, dict[str, float]]
 """Data set name → metric → value."""
@@ -77,7 +71,7 @@ class CrossModalConfig(Record):
 
 
 class GroundingConfig(Record):
-    method: Method = "groundedbert"
+    method: MethodName = "groundedbert"
     dim: PositiveInt = 64
     hidden_sizes: tuple[PositiveInt, ...] = (512,)
     layers: PositiveInt = 4
@@ -95,6 +89,10 @@ class GroundingConfig(Record):
     cross_modal: CrossModalConfig | None = None
     plain_encoder: HubModel | None = None
     """What the encoder was before grounding trained it."""
+
+    @property
+    def traits(self) -> Method:
+        return METHODS[self.method]
 
     @property
     def image_encoder_name(self) -> str | None:
@@ -146,7 +144,7 @@ class CheckpointConfig(Record):
     @property
     def scores_words(self) -> bool:
         """Whether it can score words against a photo. Full fine-tuning changes the encoder that the module needs."""
-        return bool(self.grounding and self.grounding.method != "vilbert" and (self.adapter or not self.task))
+        return bool(self.grounding and self.grounding.traits.aligns_words and (self.adapter or not self.task))
 
     @property
     def scores_photos(self) -> bool:

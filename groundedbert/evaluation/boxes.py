@@ -1,7 +1,6 @@
 """Whether a detector finds COCO's objects, and whether a word that names one attends to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
 
 import torch
@@ -11,28 +10,26 @@ from torchvision.ops import box_iou
 from groundedbert.data.datasets.captions import Photo
 from groundedbert.data.datasets.objects import Annotated
 from groundedbert.errors import DataError
-from groundedbert.evaluation.retrieval import load_pairs
+from groundedbert.features.pairs import Pairs
 from groundedbert.modeling.captions_and_regions import Regions
-from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.text.words import TokenizedWord, tokenized_words
 
 _SAME_OBJECT = 0.5
-"""Intersection over union."""
+"""Two boxes are on the same object if their intersection is at least this share of their union."""
 _LARGE = 0.01
 _PERSONS = "man men woman women boy boys girl girls child children kid kids people lady guy".split()
 
 
 @torch.no_grad()
-def evaluate_boxes(
-    checkpoint: Path, photos: Sequence[Photo], objects: Mapping[str, Sequence[Annotated]], image_encoder: str | None
+def box_scores(
+    pairs: Pairs, photos: Sequence[Photo], objects: Mapping[str, Sequence[Annotated]], class_names: Sequence[str]
 ) -> dict[str, float]:
     """Percentages. A word hits if the box that it attends to most is on an object of the kind that it names.
 
     The baselines choose a box at random, by the detector's confidence, and by the caption's other words' attention.
     """
-    model = GroundedBERTModel.from_pretrained(checkpoint)
+    model = pairs.model
     cross_modal = model.require_grounding().require_cross_modal()
-    pairs, class_names = load_pairs(model, photos, image_encoder)
     detections: list[tuple[bool, bool]] = []
     mentions: list[tuple[float, ...]] = []
     for index, photo in enumerate(photos):

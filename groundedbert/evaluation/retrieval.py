@@ -2,34 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 
-from groundedbert.data.datasets.captions import Photo
-from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.features.pairs import Pairs
-from groundedbert.modeling.model import GroundedBERTModel
-from groundedbert.modeling.vision.loading import photo_encoder_of
 
 _MOST_CAPTIONS = 512
 _COMPARISONS_AT_ONCE = 2_000_000
 """Captions × regions."""
-
-
-def load_pairs(
-    model: GroundedBERTModel, photos: Sequence[Photo], image_encoder: str | None
-) -> tuple[Pairs, tuple[str, ...]]:
-    """With the names of the detector's classes."""
-    accelerator, encoder = start_accelerator(), photo_encoder_of(model.require_grounding().config, image_encoder)
-    return Pairs.of(accelerator, model, encoder, photos).with_cache(accelerator), encoder.class_names
-
-
-def evaluate_retrieval(checkpoint: Path, photos: Sequence[Photo], image_encoder: str | None) -> dict[str, float]:
-    pairs, _ = load_pairs(GroundedBERTModel.from_pretrained(checkpoint), photos, image_encoder)
-    return recall(start_accelerator(), pairs, range(len(photos)))
 
 
 @torch.no_grad()
@@ -42,8 +24,8 @@ def recall(accelerator: Accelerator, pairs: Pairs, photos: Sequence[int]) -> dic
     for chunk in np.array_split(captions, -(-len(captions) // at_once)):
         with accelerator.autocast():
             states = pairs.states(chunk)
-        # Cosines in bfloat16 would tie. ViLBERT's many pairs need its speed.
-        with accelerator.autocast() if grounding.config.method == "vilbert" else nullcontext():
+        # Cosines are compared in float32, as many would tie in bfloat16. The cross-modal Transformer needs the speed.
+        with accelerator.autocast() if not grounding.config.traits.aligns_words else nullcontext():
             scores = grounding.scores(pairs.embed_captions(chunk, states), embedded).cpu().numpy()
         own = scores[np.arange(len(chunk)), np.searchsorted(candidates, pairs.photo_of[chunk])]
         ranks.append((~(scores < own[:, None])).sum(axis=1))

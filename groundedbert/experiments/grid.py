@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
-from groundedbert.checkpoints.config import Alignment, Method, Record, faults, read_json_object
+from groundedbert.checkpoints.config import Alignment, Record, faults, read_json_object
+from groundedbert.checkpoints.methods import METHODS, MethodName
 from groundedbert.data.files import DataFile
 from groundedbert.errors import DataError
 from groundedbert.tasks.builtin import ALL_TASKS
@@ -22,7 +23,7 @@ class Variant(Record):
     dim: PositiveInt | None = None
     """None for the plain encoder."""
     control: bool = False
-    method: Method | None = None
+    method: MethodName | None = None
     image_encoder: str | None = None
     alignment: Alignment | None = None
     tasks: Annotated[tuple[PretrainingTask, ...], Field(min_length=1)] | None = None
@@ -39,7 +40,7 @@ class Variant(Record):
 
     @property
     def uses_detector(self) -> bool:
-        return self.method in ("objects", "vilbert")
+        return bool(self.method and METHODS[self.method].uses_detector)
 
 
 class Run(Record):

@@ -12,10 +12,8 @@ from filelock import FileLock, Timeout
 
 from groundedbert.checkpoints.config import Stage
 from groundedbert.data.datasets.captions import read_photos
-from groundedbert.data.datasets.objects import read_objects
 from groundedbert.evaluation.any_task import evaluate_model
-from groundedbert.evaluation.boxes import evaluate_boxes
-from groundedbert.evaluation.retrieval import evaluate_retrieval
+from groundedbert.evaluation.photos import evaluate_photos
 from groundedbert.experiments.grid import Cell, Grid, Measurement, Results
 from groundedbert.experiments.splits import read_splits
 from groundedbert.features.cache import fingerprint
@@ -71,10 +69,8 @@ class Runner:
     def _measure(self, measurement: Measurement) -> dict[str, float]:
         kind, settings, module = measurement.kind, measurement.settings, self._module(measurement.variant)
         folder, split = (settings["photos"], "test") if kind == "retrieval" else (settings["coco"], "val")
-        photos = read_photos(self.data / folder, split, settings.get("captions"))
-        if kind == "boxes":
-            return evaluate_boxes(module, photos, read_objects(self.data / folder, split), settings["image_encoder"])
-        return evaluate_retrieval(module, photos, settings["image_encoder"])
+        options = {"captions": settings.get("captions"), "image_encoder": settings["image_encoder"]}
+        return evaluate_photos(module, self.data / folder, split, boxes=kind == "boxes", **options)
 
     def _module(self, key: str) -> Path:
         name, variant = f"module-{self.grid.module_name(key)}", self.grid.variants[key]

@@ -1,7 +1,7 @@
 """The frozen encoders' features for photos and captions, computed once and kept on disk."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,19 +11,18 @@ from accelerate import Accelerator
 from filelock import FileLock
 from numpy.typing import NDArray
 from torch import Tensor
-from tqdm import tqdm
 
 from groundedbert.engines.accelerator import ready_for_autocast
-from groundedbert.engines.batching import group_by_length
+from groundedbert.engines.batching import Batched, In
 from groundedbert.modeling.captions_and_regions import Regions
 from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.tensors import batch_tokens
 from groundedbert.modeling.vision.encoder import PhotoEncoder
 from groundedbert.paths import home
 from groundedbert.photos.decoding import open_photo
 from groundedbert.text.tokenizer import Tokens
 
 _PHOTOS_AT_ONCE = 8
-_TOKENS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -50,36 +49,34 @@ class CaptionFeatures:
 @torch.no_grad()
 def cache_photos(accelerator: Accelerator, encoder: PhotoEncoder, paths: Sequence[Path]) -> PhotoFeatures:
     files = [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
-    groups = [range(len(paths))[start : start + _PHOTOS_AT_ONCE] for start in range(0, len(paths), _PHOTOS_AT_ONCE)]
 
-    def compute(group: Sequence[int]) -> tuple[Sequence[int], Tensor]:
-        photos = [open_photo(paths[index], str(paths[index])) for index in group]
+    def compute(batch: Sequence[Path], _alone: bool) -> Tensor:
         with accelerator.autocast():
-            return group, encoder(photos).pack()
+            return encoder([open_photo(path, str(path)) for path in batch]).pack()[:, None]
 
     encoder.to(accelerator.device)
     shape = len(paths), encoder.regions, encoder.width + 4 + len(encoder.class_names)
     key = fingerprint(_identity(encoder), shape, files)
     with ready_for_autocast(accelerator, encoder):
-        return PhotoFeatures(_cached("Photos", key, shape, groups, compute), encoder.width, accelerator.device)
+        batched = Batched(compute, _PHOTOS_AT_ONCE, size=lambda _path: 1)
+        packed = _cached("Photos", key, shape, batched, paths, np.arange(len(paths) + 1))
+    return PhotoFeatures(packed, encoder.width, accelerator.device)
 
 
 @torch.no_grad()
 def cache_captions(accelerator: Accelerator, model: GroundedBERTModel, inputs: Sequence[Tokens]) -> CaptionFeatures:
-    lengths = [len(tokens) for tokens in inputs]
-    bounds = np.cumsum([0, *lengths])
+    bounds = np.cumsum([0, *map(len, inputs)])
 
-    def compute(group: Sequence[int]) -> tuple[Sequence[int], Tensor]:
+    def compute(batch: Sequence[Tokens], _alone: bool) -> Sequence[Tensor]:
         with accelerator.autocast():
-            states = model.caption_states([inputs[index] for index in group])
-        return [row for index in group for row in range(bounds[index], bounds[index + 1])], states
+            return model.caption_states(batch).split(list(map(len, batch)))
 
     model.to(accelerator.device).eval()
     shape = int(bounds[-1]), model.require_grounding().config.layers * model.encoder.config.hidden_size
     key = fingerprint(_identity(model.encoder), shape, [tokens.ids for tokens in inputs])
-    groups = list(group_by_length(lengths, _TOKENS_AT_ONCE))
+    batched = Batched(compute, batch_tokens(accelerator.device))
     with ready_for_autocast(accelerator, model.encoder):
-        return CaptionFeatures(_cached("Captions", key, shape, groups, compute), bounds)
+        return CaptionFeatures(_cached("Captions", key, shape, batched, inputs, bounds), bounds)
 
 
 def fingerprint(*parts: object) -> str:
@@ -96,20 +93,27 @@ def _cached(
     title: str,
     key: str,
     shape: tuple[int, ...],
-    groups: Sequence[Sequence[int]],
-    compute: Callable[[Sequence[int]], tuple[Sequence[int], Tensor]],
+    batched: Batched[In, Tensor],
+    inputs: Sequence[In],
+    bounds: NDArray[np.int64],
 ) -> NDArray[np.float16]:
-    """An array on disk, filled group by group from wherever an earlier run stopped."""
+    """An array on disk, in which input i has the rows from bounds[i] up to bounds[i + 1].
+
+    A second file marks the inputs that are done, so that a run carries on where an earlier one stopped.
+    """
     file = home() / "features" / f"{title.lower()}-{key}.npy"
-    progress = file.with_suffix(".done")
+    progress = file.with_suffix(".filled")
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):  # Runs that share an encoder may start side by side.
-        done = progress.stat().st_size if progress.exists() and file.exists() else 0
-        array = np.lib.format.open_memmap(file, mode="r+" if done else "w+", dtype=np.float16, shape=shape)
-        with progress.open("ab" if done else "wb", buffering=0) as marks:
-            for group in tqdm(groups[done:], desc=title, initial=done, total=len(groups), mininterval=1):
-                rows, features = compute(group)
-                array[list(rows)] = features.to("cpu", torch.float16).numpy()
-                marks.write(b".")
+        resumes = file.exists() and progress.exists() and progress.stat().st_size == len(inputs)
+        if not resumes:
+            progress.unlink(missing_ok=True)
+        array = np.lib.format.open_memmap(file, "r+" if resumes else "w+", np.float16, shape)
+        done = np.memmap(progress, np.bool_, "r+" if resumes else "w+", shape=len(inputs))
+        missing = np.flatnonzero(~done)
+        for place, features in batched.as_finished([inputs[index] for index in missing], title):
+            index = missing[place]
+            array[bounds[index] : bounds[index + 1]] = features.to("cpu", torch.float16).numpy()
+            done[index] = True
     array.flush()
     return np.asarray(array)

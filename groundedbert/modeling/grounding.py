@@ -29,7 +29,7 @@ class UnitMLP(nn.Module):
         self.dropout, self.input_dropout = nn.Dropout(dropout), nn.Dropout(input_dropout)
 
     def standardize_like(self, sample: Tensor) -> None:
-        """An encoder's few very large dimensions would otherwise drown the rest."""
+        """Takes each feature's mean and spread from `sample`. A few huge features would otherwise dominate."""
         self.mean, self.spread = sample.mean(dim=0), sample.std(dim=0).clamp(min=0.05)
 
     def standardize(self, features: Tensor) -> Tensor:
@@ -48,11 +48,11 @@ class Grounding(nn.Module):
         self.config = config
         self.text = UnitMLP((config.layers * hidden_size, *config.hidden_sizes, config.dim), config.dropout)
         self.image = UnitMLP((config.image_size, config.dim), 0.0, input_dropout=config.dropout)
-        guided = config.method == "objects"
+        guided = config.traits.aligns_words
         self.cross_modal = CrossModal(config.cross_modal, config.dim, guided) if config.cross_modal else None
 
     def forget(self) -> None:
-        """Back to random weights. The standardisation stays, so that inputs reach them at the same scale."""
+        """Resets the weights to random ones. The standardisation stays, so that inputs keep their scale."""
         for layer in self.modules():
             if isinstance(layer, nn.Linear):
                 layer.reset_parameters()
@@ -65,7 +65,7 @@ class Grounding(nn.Module):
         return self.text(self.join(states))
 
     def embed_photos(self, regions: Regions) -> Regions:
-        """With their features in the module's space."""
+        """The same regions, with their features projected into the module's space."""
         return replace(regions, features=self.image(regions.features))
 
     def word_scores(self, captions: Captions, photos: Regions) -> Tensor:
@@ -74,7 +74,7 @@ class Grounding(nn.Module):
 
     def scores(self, captions: Captions, photos: Regions) -> Tensor:
         """[captions, photos]: the mean over a caption's words. ViLBERT has only its cross-modal score."""
-        if self.config.method == "vilbert":
+        if not self.config.traits.aligns_words:
             return self.require_cross_modal().score_every_pair(captions, photos)
         return captions.words().mean(self.word_scores(captions, photos))
 

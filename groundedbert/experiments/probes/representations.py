@@ -1,4 +1,4 @@
-"""The three ways in which the probes see a word or a sentence."""
+"""The representations that the probes compare: the plain encoder's, the checkpoint's, and its visual part alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,24 +9,22 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
-from tqdm import tqdm
 
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
-from groundedbert.engines.batching import group_by_length
+from groundedbert.engines.batching import Batched
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling.checkpoint import load_encoder
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import load_pretrained
-from groundedbert.modeling.tensors import as_tensors
+from groundedbert.modeling.tensors import as_tensors, batch_tokens
+from groundedbert.text.tokenizer import Tokens
 from groundedbert.text.words import tokenized_words
 
 PLAIN, CHECKPOINT, VISUAL = "Plain encoder", "Checkpoint", "Its visual embedding alone"
 Vectors = NDArray[np.float32]
 Views = dict[str, Vectors]
-
-_TOKENS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Representer:
             plain = load_pretrained(hub.locate(plain_encoder)[1])
         elif origin:
             plain = load_pretrained(hub.fetch(origin))
-        elif is_trained_whole or (config.grounding and config.grounding.method == "vgbert"):
+        elif is_trained_whole or (config.grounding and config.grounding.traits.trains_encoder):
             raise CheckpointError("This checkpoint's encoder was trained, and it does not say from which. Use --plain.")
         elif config.adapter:
             plain = load_encoder(folder, config)
@@ -68,16 +66,17 @@ class Representer:
 def _represent(model: GroundedBERTModel, texts: Sequence[str], starts: Sequence[int] | None) -> Vectors:
     accelerator, tokenizer, vectors = start_accelerator(), model.tokenizer, {}
     inputs = [tokenizer.encode((text,), truncate=True) for text in texts]
-    groups = list(group_by_length(list(map(len, inputs)), _TOKENS_AT_ONCE))
+
+    def token_states(batch: Sequence[Tokens], _alone: bool) -> Sequence[torch.Tensor]:
+        states = model.token_representations(*as_tensors(tokenizer.pad(batch), accelerator.device))
+        return states.float().cpu().split(list(map(len, batch)))
+
     with ready_for_autocast(accelerator, model.to(accelerator.device).encoder), accelerator.autocast():
-        for group in tqdm(groups, desc="Encoding", mininterval=1):
-            batch = as_tensors(tokenizer.pad([inputs[index] for index in group]), accelerator.device)
-            states = model.token_representations(*batch).float().cpu().split([len(inputs[index]) for index in group])
-            for index, rows in zip(group, states, strict=True):
-                if starts and (words := tokenized_words(tokenizer, texts[index])):
-                    distances = [abs(word.start - starts[index]) for word in words]
-                    rows = rows[list(words[distances.index(min(distances))].places)]
-                elif len(rows) > 2:
-                    rows = rows[1:-1]
-                vectors[index] = rows.mean(dim=0).numpy()
+        for index, rows in Batched(token_states, batch_tokens(accelerator.device)).as_finished(inputs, "Encoding"):
+            if starts and (words := tokenized_words(tokenizer, texts[index])):
+                distances = [abs(word.start - starts[index]) for word in words]
+                rows = rows[list(words[distances.index(min(distances))].places)]
+            elif len(rows) > 2:
+                rows = rows[1:-1]
+            vectors[index] = rows.mean(dim=0).numpy()
     return np.stack([vectors[index] for index in range(len(texts))])

@@ -10,7 +10,7 @@ from groundedbert.features.pairs import Pairs
 
 _SENTENCE_WEIGHT = 0.3
 _SENTENCE_TEMPERATURE = 0.07
-# A mean of cosines spans less than one cosine does.
+# A caption's score is a mean of cosines, which varies less than a single cosine, so it needs a lower temperature.
 TOKEN_TEMPERATURE = 0.02
 
 
@@ -22,14 +22,14 @@ def contrastive_loss(scores: Tensor, photo_of: Tensor) -> Tensor:
 
 
 class Contrastive(nn.Module):
-    """Words against the photo and, for GroundedBERT, [CLS] against it too."""
+    """Trains each caption's words to fit its photo better than the batch's others. GroundedBERT trains [CLS] too."""
 
     def __init__(self, pairs: Pairs) -> None:
         super().__init__()
         self.pairs, self.encoder, self.grounding = pairs, pairs.model.encoder, pairs.model.require_grounding()
 
     def train(self, mode: bool = True) -> Self:
-        """An encoder that learns does so without dropout, as a frozen one's features are cached without it."""
+        """The encoder never uses dropout here, whether it learns or is frozen, so that the methods are comparable."""
         super().train(mode)
         self.encoder.eval()
         return self
@@ -38,7 +38,7 @@ class Contrastive(nn.Module):
         shown, photo_of = self.pairs.shown(batch)
         captions, photos = self.pairs.embed_captions(batch), self.pairs.embed_photos(shown)
         loss = contrastive_loss(self.grounding.scores(captions, photos) / TOKEN_TEMPERATURE, photo_of)
-        if self.grounding.config.method == "vgbert":
+        if not self.grounding.config.traits.aligns_sentence:
             return loss
         sentences = (captions.vectors[captions.starts] @ photos.features[:, 0].T).float()
         return loss + _SENTENCE_WEIGHT * contrastive_loss(sentences / _SENTENCE_TEMPERATURE, photo_of)

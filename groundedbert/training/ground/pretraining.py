@@ -21,19 +21,22 @@ from groundedbert.training.ground.settings import PretrainingTask
 
 @dataclass(frozen=True)
 class _Copy:
-    """Every caption, masked in one way before the encoder read it. Masked afterwards, its neighbours would tell."""
+    """The encoder's states for every caption, with one choice of words masked.
+
+    Mask before encoding: otherwise the neighbouring tokens' states would give the masked word away.
+    """
 
     features: CaptionFeatures
     targets: Sequence[Sequence[int]]
 
 
 class Pretraining(nn.Module):
-    """The heads here serve only the tasks, and are not saved."""
+    """The sum of the tasks' losses. Its word head and region head are needed only here, and are not saved."""
 
     def __init__(self, accelerator: Accelerator, pairs: Pairs, tasks: Sequence[PretrainingTask], copies: int) -> None:
         super().__init__()
         self.pairs, self.tasks, self.grounding = pairs, tasks, pairs.model.require_grounding()
-        self.is_vilbert = self.grounding.config.method == "vilbert"
+        self.method = self.grounding.config.traits
         vocabulary = sorted({token for tokens in pairs.tokens for token in tokens.ids[1:-1]})
         self.vocabulary = torch.tensor(vocabulary, device=accelerator.device)
         self.copies = [
@@ -43,7 +46,7 @@ class Pretraining(nn.Module):
         self.copies.append(_Copy(pairs.cached, [[UNMASKED] * len(tokens) for tokens in pairs.tokens]))
         cross_modal, sample = self.grounding.require_cross_modal(), pairs.photos[[0]]
         self.word_head = nn.Linear(cross_modal.pool_text.in_features, len(vocabulary))
-        predicted = sample.classes if self.is_vilbert else sample.features
+        predicted = sample.classes if self.method.predicts_classes else sample.features
         self.region_head = nn.Linear(cross_modal.pool_photo.in_features, predicted.size(-1))
 
     def forward(self, batch: Sequence[int]) -> Tensor:
@@ -57,7 +60,7 @@ class Pretraining(nn.Module):
         partners = photo_of[:, None]
         if "matching" in self.tasks:
             scores = torch.zeros(len(batch), len(photos), device=photo_of.device)
-            if not self.is_vilbert:
+            if self.method.aligns_words:
                 scores = self.grounding.scores(captions, photos) / TOKEN_TEMPERATURE
                 losses["contrast"] = contrastive_loss(scores, photo_of)
             partners = with_wrong_photos(photo_of, scores)
@@ -81,7 +84,7 @@ class Pretraining(nn.Module):
         return captions, self.vocabulary.new_tensor([target for copy, index in drawn for target in copy.targets[index]])
 
     def _word_loss(self, states: Tensor, targets: Tensor) -> Tensor:
-        """Over the tokens that the captions use, which are a fifth of BERT's for Flickr8k."""
+        """The softmax covers only the tokens that the captions use. For Flickr8k, that is a fifth of BERT's."""
         masked = targets != UNMASKED
         classes = torch.searchsorted(self.vocabulary, targets[masked])
         return _mean(functional.cross_entropy(self.word_head(states[masked]), classes, reduction="none"))
@@ -89,7 +92,7 @@ class Pretraining(nn.Module):
     def _region_loss(self, states: Tensor, found: Regions, hidden: tuple[Tensor, Tensor]) -> Tensor:
         """ViLBERT predicts the detector's class distribution, and ObjectGroundedBERT its features."""
         predicted = self.region_head(states).float()
-        if self.is_vilbert:
+        if self.method.predicts_classes:
             classes = functional.normalize(found.classes[hidden], p=1, dim=-1)
             return _mean(functional.kl_div(predicted.log_softmax(dim=-1), classes, reduction="none").sum(dim=-1))
         features = self.grounding.image.standardize(found.features[hidden])

@@ -10,6 +10,7 @@ from torch import nn
 
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig, GroundingConfig, Stage
+from groundedbert.checkpoints.methods import METHODS
 from groundedbert.data.datasets.captions import Photo
 from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.engines.accelerator import start_accelerator
@@ -51,7 +52,8 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
         _standardize(accelerator, pairs, train, captions)
 
     def batches(_epoch: int, chance: random.Random) -> list[list[int]]:
-        if settings.method == "vilbert":  # Padding is much of its work, and no loss of its contrasts a whole batch.
+        # Batches of one length save padding, but a contrastive loss needs each batch to be a random sample.
+        if not METHODS[settings.method].aligns_words:
             return shuffled_batches(captions, lambda index: len(pairs.tokens[index]), schedule.batch_size, chance)
         order = chance.sample(captions, len(captions))
         return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
@@ -96,7 +98,7 @@ def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, P
 def _reopen(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, PhotoEncoder]:
     model = GroundedBERTModel.from_pretrained(str(settings.start_from))
     module = model.require_grounding().config
-    if module.method != "vilbert" or model.config.task:
+    if "start_from" not in module.traits.options or model.config.task:
         raise CheckpointError(
             f"{settings.start_from} is not a pre-trained ViLBERT. Run `ground --method vilbert` first."
         )

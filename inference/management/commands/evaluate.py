@@ -6,7 +6,6 @@ from django.core.management.base import CommandParser
 
 from groundedbert.checkpoints.card import describe
 from groundedbert.checkpoints.config import CheckpointConfig
-from groundedbert.data.datasets.captions import read_photos
 from groundedbert.data.datasets.labelled import Labelled, read_labelled
 from groundedbert.data.tables.sources import Layout
 from groundedbert.evaluation.classification import evaluate
@@ -45,16 +44,11 @@ class Command(ProjectCommand):
 
 
 def _on_photos(folder: Path, options: dict[str, Any]) -> dict[str, float]:
-    from groundedbert.data.datasets.objects import read_objects
-    from groundedbert.evaluation.boxes import evaluate_boxes
-    from groundedbert.evaluation.retrieval import evaluate_retrieval
+    from groundedbert.evaluation.photos import evaluate_photos
 
-    root, is_boxes = Path(options["data"]), options["task"] == BOXES
-    split = options["split"] or ("val" if is_boxes else "test")
-    photos = read_photos(root, split, options["captions"])
-    if is_boxes:
-        return evaluate_boxes(folder, photos, read_objects(root, split), options["image_encoder"])
-    return evaluate_retrieval(folder, photos, options["image_encoder"])
+    boxes, given = options["task"] == BOXES, {name: options[name] for name in ("captions", "image_encoder")}
+    split = options["split"] or ("val" if boxes else "test")
+    return evaluate_photos(folder, Path(options["data"]), split, boxes=boxes, **given)
 
 
 def _in_torch(folder: Path, examples: Labelled) -> dict[str, float]:

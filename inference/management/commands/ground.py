@@ -6,7 +6,8 @@ from typing import Any, get_args
 from django.core.management.base import CommandError, CommandParser
 from pydantic import ValidationError
 
-from groundedbert.checkpoints.config import METHOD_TITLES, Alignment, CrossModalConfig, faults
+from groundedbert.checkpoints.config import Alignment, CrossModalConfig, faults
+from groundedbert.checkpoints.methods import METHODS
 from groundedbert.data.datasets.captions import read_photos
 from groundedbert.text.lists import split_commas
 from groundedbert.training.ground.run import ground
@@ -27,7 +28,7 @@ class Command(TrainingCommand):
         parser.add_argument("photos", type=Path, help="a folder in Flickr8k's or COCO's layout")
         parser.add_argument("--split", default="train", help="default: %(default)s")
         parser.add_argument("--captions", type=positive_int, help="use only this many of each photo's")
-        parser.add_argument("--method", choices=METHOD_TITLES, default="groundedbert", help="default: %(default)s")
+        parser.add_argument("--method", choices=METHODS, default="groundedbert", help="default: %(default)s")
         start = parser.add_mutually_exclusive_group(required=True)
         start.add_argument("--encoder", default="", help="a hub id (ID or ID@REVISION) or a folder")
         start.add_argument("--start-from", metavar="FOLDER", help="vilbert: fine-tunes this checkpoint for retrieval")

@@ -19,8 +19,8 @@ def planted(signal):
     """The plain view is noise, and the checkpoint's also holds `signal(text)`."""
 
     def views(texts, starts=None):
-        noise = np.random.default_rng(0).normal(size=(len(texts), 12))
-        return {PLAIN: noise, CHECKPOINT: np.hstack([noise, 8 * np.array([signal(text) for text in texts])])}
+        noise = np.random.default_rng(0).normal(size=(len(texts), 100))  # Wide, so that overfitting would show.
+        return {PLAIN: noise, CHECKPOINT: np.hstack([noise, 16 * np.array([signal(text) for text in texts])])}
 
     return SimpleNamespace(views=views)
 
@@ -44,14 +44,19 @@ QUESTIONS = {
 }
 
 
-@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
-def test_a_probe_finds_what_was_planted_and_not_in_noise(question):
-    for finding in question():
-        if finding.gain:
-            assert finding.estimates[PLAIN].value < 0.6
-            assert finding.gain.low > 0.3
+# For each of a question's findings, its value by chance. How far words moved has none for the plain encoder.
+CHANCE = {"concreteness": [0, 0, None], "homonyms": [0.5], "categories": [0, 0.25], "word order": [0.5]}
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_probe_finds_what_was_planted_and_only_chance_in_noise(name):
+    for finding, chance in zip(QUESTIONS[name](), CHANCE[name], strict=True):
+        assert finding.estimates[CHECKPOINT].low > (chance or 0) + 0.2, finding.title
+        if chance is None:
+            assert PLAIN not in finding.estimates
         else:
-            assert finding.estimates[CHECKPOINT].low > 0.3
+            assert finding.estimates[PLAIN].value == pytest.approx(chance, abs=0.12), finding.title
+            assert finding.gain.low > 0.15, finding.title
 
 
 def test_an_interval_has_the_width_that_theory_gives_and_a_gain_is_paired():
