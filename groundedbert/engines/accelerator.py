@@ -16,7 +16,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # Options of glibc's mallopt.
 
 
 def start_accelerator() -> Accelerator:
-    """On the device that `GROUNDEDBERT_DEVICE` asks for, in bfloat16 where the hardware has it."""
+    """An accelerator for the device that `GROUNDEDBERT_DEVICE` asks for, in bfloat16 if the hardware has that."""
     device = choose_device()
     if device != "cpu" and "LOCAL_RANK" not in os.environ:  # Under torchrun, each process has its own GPU.
         os.environ.setdefault("ACCELERATE_TORCH_DEVICE", device)
@@ -27,17 +27,17 @@ def start_accelerator() -> Accelerator:
 
 
 def _keep_memory_tidy() -> None:
-    """Every batch has a new shape. Kernels cached for each would scatter the heap, which then grows by gigabytes."""
+    """Keeps the kernel caches small: every batch has a new shape, and kernels for each would take gigabytes."""
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):  # A step reuses the last one's pages.
+        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):  # So each step reuses the memory of the last.
             mallopt(threshold, 2**31 - 1)
 
 
 @contextmanager
 def ready_for_autocast(accelerator: Accelerator, model: nn.Module) -> Iterator[None]:
-    """Autocast would convert each frozen weight again at every step, which takes much of a small batch's time."""
+    """Holds the frozen weights in bfloat16 during the block. Autocast would convert them again at every step."""
     frozen = [
         layer.weight for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad
     ]

@@ -1,4 +1,4 @@
-"""A torch model's scores on its task, whichever kind that is."""
+"""A torch model's scores on its task, whether that is answered with a label, a score or a span."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from groundedbert.tasks.task import Output
 
 
 def evaluate_model(model: GroundedBERTModel, examples: Labelled) -> dict[str, float]:
-    """On the device and in the precision that training uses."""
+    """Runs the model on the device, and in the precision, that training uses."""
     accelerator = start_accelerator()
     with ready_for_autocast(accelerator, model.to(accelerator.device)), accelerator.autocast():
         match model.config.require_task().output:

@@ -78,7 +78,7 @@ def _mentions(
 
 
 def naming(name: str, words: Sequence[str]) -> range:
-    """The first run of words that is a class's name or its plural. "Hot dog" and "teddy bear" name no animal."""
+    """The places of the first words that spell a class's name or its plural. "Hot dog" does not name a dog."""
     *start, last = name.split()
     endings = {last, f"{last}s", f"{last}es", *(_PERSONS if name == "person" else ())}
     for end, word in enumerate(words):

@@ -11,7 +11,7 @@ from groundedbert.features.pairs import Pairs
 
 _MOST_CAPTIONS = 512
 _COMPARISONS_AT_ONCE = 2_000_000
-"""Captions × regions."""
+"""How many captions times regions are scored in one step, which bounds the memory."""
 
 
 @torch.no_grad()

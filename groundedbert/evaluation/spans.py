@@ -26,7 +26,7 @@ def answer(model: GroundedBERTModel, questions: Sequence[Question]) -> list[str]
 
 
 def best_span(view: Sequence[Window], logits: Sequence[Tensor], may_abstain: bool) -> slice:
-    """The best span of any window. To abstain, [CLS] must beat it in every window, as one answer is enough."""
+    """The best span in any of a passage's windows, or none if [CLS], meaning no answer, beats it in all of them."""
     best, span, none = -math.inf, slice(0), math.inf
     for window, rows in zip(view, logits, strict=True):
         none = min(none, float(rows[0].sum()))

@@ -1,1 +1,1 @@
-"""A declared grid of tasks, variants and seeds: running it, and reporting it."""
+"""Measuring what grounding adds: a grid of fine-tuning runs, and probes of the representations."""

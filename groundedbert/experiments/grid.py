@@ -1,4 +1,4 @@
-"""A grid's TOML file, and its results."""
+"""A grid declares tasks, variants of the model and seeds in a TOML file. Each combination of them is a cell."""
 
 import json
 import tomllib
@@ -21,7 +21,7 @@ Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 class Variant(Record):
     title: str
     dim: PositiveInt | None = None
-    """None for the plain encoder."""
+    """The size of the visual embedding. None means the plain encoder, which has none."""
     control: bool = False
     method: MethodName | None = None
     image_encoder: str | None = None
@@ -34,7 +34,7 @@ class Variant(Record):
 
     @property
     def grounding(self) -> dict[str, Any]:
-        """What it tells `ground`, beside `dim`."""
+        """The settings that this variant passes to `ground`, apart from `dim`."""
         options = {"method", "image_encoder", "alignment", "tasks", "start_from"}
         return self.model_dump(mode="json", include=options, exclude_none=True)
 
@@ -60,7 +60,7 @@ class Run(Record):
     limit: PositiveInt | None = None
     dev_limit: PositiveInt | None = None
     articles: str | None = None
-    """A SQuAD file that has the questions. Every fifth of its articles is then scored, and the rest trained on."""
+    """A SQuAD file that says which article each question is about. Every fifth article is then kept for scoring."""
     note: str = ""
 
 
@@ -77,7 +77,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Measurement:
-    """Of a variant's module, on photos."""
+    """One test of a variant's grounding module on photos."""
 
     kind: Literal["retrieval", "coco", "boxes"]
     variant: str
@@ -158,7 +158,7 @@ class Grid(Record):
 
 @dataclass(frozen=True)
 class Results:
-    """A file for each cell, so that processes can work side by side and each can be committed by itself."""
+    """The scores of finished cells. Each has its own file, so that several processes can work side by side."""
 
     folder: Path
 

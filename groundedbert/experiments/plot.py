@@ -1,4 +1,4 @@
-"""Each run as a dot, for the tasks on which variants are compared."""
+"""Plots each run's score as a dot, with a panel for each task on which variants are compared."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -69,7 +69,7 @@ def tables(grid: Grid, results: Results) -> str:
 
 
 def _gain(outcome: Outcome, plain: Outcome | None) -> str:
-    """With Welch's 95% interval, where both have several seeds."""
+    """The difference from the plain encoder's mean, with Welch's 95% interval if both have several seeds."""
     if plain is None or outcome is plain:
         return ""
     gain = f"{outcome.mean - plain.mean:+.1f}"

@@ -1,4 +1,4 @@
-"""The frozen encoders' features for photos and captions, computed once and kept on disk."""
+"""The frozen encoders' features for photos and captions, in memory-mapped files under the home folder."""
 
 import hashlib
 from collections.abc import Sequence

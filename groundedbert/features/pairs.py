@@ -27,10 +27,11 @@ class Pairs:
     model: GroundedBERTModel
     photos: PhotoFeatures
     tokens: Sequence[Tokens]
-    """Each caption's."""
+    """Each caption's tokens."""
     photo_of: NDArray[np.int64]
+    """For each caption, the index of its photo."""
     cached: CaptionFeatures | None = None
-    """None while the encoder learns."""
+    """The encoder's states for the captions. None if the encoder is being trained, as its states then change."""
 
     @classmethod
     def of(
@@ -48,7 +49,7 @@ class Pairs:
         return np.flatnonzero(np.isin(self.photo_of, photos))
 
     def states(self, captions: Indices) -> Tensor:
-        """The module's input."""
+        """The grounding module's input for these captions' tokens, end to end."""
         if self.cached is None:
             return self.model.caption_states([self.tokens[index] for index in captions])
         return torch.from_numpy(np.concatenate([self.cached[index] for index in captions]))

@@ -23,6 +23,8 @@ from groundedbert.text.tokenizer import Tokenizer, Tokens
 
 
 class GroundedBERTModel(nn.Module):
+    """The model in torch. Its shapes call the size of the visual embedding d, and ‖ joins two vectors end to end."""
+
     def __init__(self, config: CheckpointConfig, pretrained: Pretrained) -> None:
         super().__init__()
         self.config = config
@@ -68,7 +70,7 @@ class GroundedBERTModel(nn.Module):
         return self._ground(states[-1], states)
 
     def caption_states(self, captions: Sequence[Tokens]) -> Tensor:
-        """The module's input for their tokens, end to end. The adapter is off, as it was in grounding."""
+        """The grounding module's input for the captions' tokens, end to end. The adapter is off, as in grounding."""
         batch = as_tensors(self.tokenizer.pad(captions), self.pooler.weight.device)
         with self.encoder.transformer.disable_adapter() if self.config.adapter else nullcontext():
             return self.require_grounding().join(self.encoder(*batch, first_only=False))

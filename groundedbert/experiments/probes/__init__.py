@@ -1,1 +1,1 @@
-"""What grounding has changed in a checkpoint's representations, against its plain encoder's."""
+"""Probes are simple tests of what a representation holds. These compare a checkpoint with its plain encoder."""

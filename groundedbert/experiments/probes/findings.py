@@ -22,7 +22,7 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, resampled: Items) -> Self:
-        """The 95% percentile interval."""
+        """`value`, with the interval that holds the middle 95% of its resampled values."""
         return cls(float(value), *map(float, np.nanpercentile(resampled, [2.5, 97.5])))
 
 
@@ -32,7 +32,7 @@ class Finding:
     items: int
     estimates: dict[str, Estimate]
     gain: Estimate | None
-    """The checkpoint's over the plain encoder, on the same resamples."""
+    """The checkpoint's value less the plain encoder's, computed on the same resamples."""
 
 
 def measure(

@@ -1,4 +1,4 @@
-"""The four questions. Whatever is fitted or chosen sees half of the items, and is scored on the other half."""
+"""The four probes. Anything that a probe fits or chooses uses half of the items, and is scored on the others."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -84,7 +84,7 @@ def word_order(representer: Representer, sentences: Sequence[str], most: int) ->
 
 
 def swapped(sentence: str, chance: random.Random) -> str:
-    """Never the first or last word, whose capital or stop would give it away."""
+    """Swaps two neighbouring words, but never the first or last: a misplaced capital or stop would be too easy."""
     words = sentence.split()
     at = chance.choice([at for at in range(1, len(words) - 2) if words[at] != words[at + 1]])
     words[at], words[at + 1] = words[at + 1], words[at]
@@ -101,7 +101,7 @@ def _best_axis(title: str, views: Views, ratings: Items) -> Finding:
 
 
 def _movement(before: Vectors, after: Vectors) -> Items:
-    """The two spaces share no axes, so a word's place in each is its cosines with the same few hundred words."""
+    """How far each word moved. The spaces share no axes, so a word's place is its cosines with some fixed words."""
     places = [normalize(vectors) @ normalize(vectors[:_ANCHORS]).T for vectors in (before, after)]
     for cosines in places:
         np.fill_diagonal(cosines, 0)
@@ -113,7 +113,7 @@ def _correlation(truth: Items, values: Items) -> float:
 
 
 def _auc(truth: Items, values: Items) -> float:
-    """By ranks, which is several times faster than scikit-learn's over a thousand resamples."""
+    """The area under the ROC curve, from ranks. Over 1,000 resamples, that is far faster than scikit-learn's."""
     positives = truth.sum()
     return float((rankdata(values)[truth].mean() - (positives + 1) / 2) / (len(truth) - positives))
 

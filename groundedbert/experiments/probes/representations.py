@@ -31,7 +31,7 @@ Views = dict[str, Vectors]
 class Representer:
     model: GroundedBERTModel
     plain: GroundedBERTModel | None
-    """None if the checkpoint's encoder is still the plain one."""
+    """The encoder as it was before any of our training. None if the checkpoint's is unchanged."""
 
     @classmethod
     def load(cls, folder: Path, plain_encoder: str | None) -> Self:

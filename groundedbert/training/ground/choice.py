@@ -15,7 +15,7 @@ _NEIGHBOURS = 100
 
 
 class MultipleChoice(nn.Module):
-    """The others have a random photo, a photo among the 100 most like the true one, and a random caption."""
+    """The three wrong pairs have a random photo, one of the 100 photos most like the true one, or a random caption."""
 
     def __init__(self, pairs: Pairs, train: Sequence[int]) -> None:
         super().__init__()

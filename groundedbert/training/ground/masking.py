@@ -30,7 +30,7 @@ def mask_words(
 
 
 def mask_regions(regions: Regions) -> tuple[Regions, Tensor]:
-    """Zeroes the features of some objects, never of the whole photo, and says which. Their boxes stay."""
+    """Zeroes some objects' features, but not their boxes or the whole photo's. Also gives which were zeroed."""
     present = regions.present
     hidden = present & (torch.rand(present.shape, device=present.device) < SHARE)
     hidden[:, 0] = False

@@ -116,5 +116,5 @@ def _masked_copy(accelerator: Accelerator, pairs: Pairs, vocabulary: Sequence[in
 
 
 def _mean(losses: Tensor) -> Tensor:
-    """Zero for a batch in which nothing was masked."""
+    """The mean, or zero for a batch in which nothing was masked."""
     return losses.sum() / max(1, len(losses))
