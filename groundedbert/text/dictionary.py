@@ -1,16 +1,22 @@
 """Whether a word is in the English dictionary."""
 
+from collections.abc import Mapping
 from functools import cache
 
 from spellchecker import SpellChecker
 
 _LONGEST_MISSPELT = 19
-# Times seen in the text that the dictionary was counted from. About 4,000 words reach it.
+# A word is common if its count is at least this. About 4,000 words are.
 _COMMON = 15_000
 
 
+def word_counts() -> Mapping[str, int]:
+    """How often each word was seen in the text that the dictionary was counted from."""
+    return _dictionary().word_frequency.dictionary
+
+
 def is_word(word: str) -> bool:
-    return word.lower() in _dictionary().word_frequency.dictionary
+    return word.lower() in word_counts()
 
 
 def is_common(word: str) -> bool:
@@ -18,7 +24,7 @@ def is_common(word: str) -> bool:
 
 
 def is_misspelt(word: str) -> bool:
-    """Whether it is one slip away from an English word."""
+    """Whether adding, removing or changing one letter, or swapping two, makes it an English word."""
     return len(word) <= _LONGEST_MISSPELT and bool(_dictionary().known(_dictionary().edit_distance_1(word)))
 
 

@@ -5,7 +5,7 @@ import unicodedata
 
 from groundedbert.text.dictionary import is_word
 
-_TYPOGRAPHY = str.maketrans(
+TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc\u00b4", "'")
     | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", "")
@@ -17,7 +17,7 @@ _FIRST_WORD = re.compile(r"^\W*\w")
 
 def plain_letters(text: str) -> str:
     """With straight quotes, and ordinary letters in place of ligatures and wide, bold or otherwise styled ones."""
-    return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
+    return unicodedata.normalize("NFKC", text.translate(TYPOGRAPHY))
 
 
 def normalize(text: str) -> str:
