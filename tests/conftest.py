@@ -41,6 +41,20 @@ def trained_folder(tmp_path_factory):
     return build
 
 
+@pytest.fixture(scope="session")
+def named_classifier(tmp_path_factory):
+    """(labels, config changes) → a new folder with a random BERT classifier, whose bias makes it pass as trained."""
+
+    def build(labels, **changes):
+        model, tokenizer = tiny.make_classifier("bert", len(labels), num_hidden_layers=1, **changes)
+        model.config.id2label = dict(enumerate(labels))
+        model.config.label2id = {label: index for index, label in enumerate(labels)}
+        torch.nn.init.constant_(model.classifier.bias, 0.01)
+        return tiny.save(tmp_path_factory.mktemp("named"), model, tokenizer)
+
+    return build
+
+
 @pytest.fixture(params=tiny.ARCHITECTURES, scope="session")
 def architecture(request):
     return request.param

@@ -11,36 +11,48 @@ from groundedbert.checkpoints.config import (
     HubModel,
     read_json_object,
 )
+from groundedbert.errors import CheckpointError
 from groundedbert.intake.archives import find_model_folder, unpack
 from groundedbert.kinds.classifier.kind import CLASSIFIER
-from groundedbert.kinds.kind import Kind, Report, Upload
+from groundedbert.kinds.kind import Report, Upload
 from groundedbert.kinds.table import kind_of
 from groundedbert.tasks.task import Task
 
 
 def check_and_store(
     source: Path | str,
-    task: Task,
+    task: str | None,
     labels: Sequence[str],
     *,
+    pair: bool = False,
+    site_tasks: Sequence[Task] = (),
     scratch: Path,
     target: Path,
     unpacked_limit: int,
     announce: Callable[[str], object],
 ) -> Report:
-    """Writes `source` (an archive, a folder or a hub id) to `target` in our format, or raises the reason not to."""
+    """Writes `source` (an archive, a folder or a hub id) to `target` in our format, or raises the reason not to.
+
+    `Upload` describes the arguments. With no `task`, the source must be a GroundedBERT checkpoint, which names its own.
+    """
     announce("Unpacking" if isinstance(source, Path) else "Downloading")
     folder, origin = _open(source, scratch, unpacked_limit)
-    upload = Upload(folder, origin, task.name, labels, target, announce)
-    return _kind_of_upload(folder).check(upload)
+    config = _own_config(folder)
+    kind = kind_of(config) if config else CLASSIFIER  # A folder that transformers or PEFT wrote can be nothing else.
+    declared = config and (config.task or kind.task)
+    task = task or declared
+    if task is None:
+        raise CheckpointError("Name the task, because only a GroundedBERT checkpoint knows its own.")
+    if config and declared and task != declared and not config.texts:  # A user's own task may be given another name.
+        other = "" if config.task else f" It has no classifier yet: to answer {task}, run `finetune` on it first."
+        raise CheckpointError(f"The checkpoint answers {declared}, not {task}. Add it for {declared}.{other}")
+    return kind.check(Upload(folder, origin, task, labels, target, announce, config, pair, site_tasks))
 
 
-def _kind_of_upload(folder: Path) -> Kind:
-    """A folder that transformers or PEFT wrote can only be a classifier."""
-    is_ours = not (folder / ADAPTER_CONFIG_FILE).is_file() and "format_version" in read_json_object(
-        folder / CONFIG_FILE
-    )
-    return kind_of(CheckpointConfig.read(folder)) if is_ours else CLASSIFIER
+def _own_config(folder: Path) -> CheckpointConfig | None:
+    if (folder / ADAPTER_CONFIG_FILE).is_file() or "format_version" not in read_json_object(folder / CONFIG_FILE):
+        return None
+    return CheckpointConfig.read(folder)
 
 
 def _open(source: Path | str, scratch: Path, limit: int) -> tuple[Path, HubModel | None]:

@@ -9,6 +9,7 @@ from groundedbert.checkpoints.config import CheckpointConfig, HubModel
 from groundedbert.engines.engine import Engine
 from groundedbert.engines.network import Network
 from groundedbert.engines.scheduler import MakeScheduler
+from groundedbert.tasks.task import Task
 
 
 class Pipeline(Protocol):
@@ -32,12 +33,19 @@ class Upload:
     origin: HubModel | None
     """Set if the folder was fetched from the hub."""
     task: str
+    """The name of the task that it is to answer: the one that the admin gave, or else the checkpoint's own."""
     labels: Sequence[str]
     """The admin's names for the outputs, in order. It may be empty."""
     target: Path
     """Where the check writes the model in our format, if it passes."""
     announce: Callable[[str], object]
     """Tells the admin which step is running."""
+    config: CheckpointConfig | None = None
+    """Set if the folder is a GroundedBERT checkpoint."""
+    pair: bool = False
+    """Whether the admin says that it reads a pair of texts. A transformers classifier cannot say so itself."""
+    site_tasks: Sequence[Task] = ()
+    """The tasks that the site has checkpoints for. An upload for one of them must have its fields and labels."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Report:
     inferred: bool = False
     """Whether the outputs' meaning was worked out from the model's answers."""
     probe_accuracy: float | None = None
-    """The share of the task's built-in easy examples that the model gets right, if the task has any."""
+    """The share of the task's probe set (built-in easy examples) that the model gets right, if the task has one."""
 
 
 @dataclass(frozen=True)
@@ -70,5 +78,9 @@ class Kind:
     load: Callable[[Path], Pipeline]
     check: Callable[[Upload], Report]
     """Tries an upload and stores it, or raises a `CheckpointError` that says why not."""
+    task: str | None = None
+    """The one task of every model of this kind. None for classifiers, whose checkpoints each name their own."""
+    needs_default: bool = True
+    """False if checkpoints of other kinds answer its task too. One then becomes the default only if an admin asks."""
     takes_photos: bool = False
     """A model that does is large and seldom used, so a server loads it only when it is first asked for."""

@@ -7,24 +7,30 @@ from typing import Any
 from django import forms
 
 from groundedbert.checkpoints.config import HUB_ID
-from groundedbert.errors import CheckpointError
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.errors import GroundedBERTError
 from inference import registry
 from inference.jobs import checkpoint_jobs
 from inference.jobs.lifecycle import keep_upload
-from inference.models import TASK_CHOICES, Job
+from inference.models import Job
 from inference.web.layout_form import NamesField
 
 
 class UploadForm(forms.Form):
     name = forms.CharField(max_length=60, help_text="What visitors and API clients will call it.")
-    task = forms.ChoiceField(choices=TASK_CHOICES)
+    task = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"list": "tasks", "autocomplete": "off"}),
+        help_text="A built-in task such as cola, or a name of your own. A GroundedBERT checkpoint needs none.",
+    )
     file = forms.FileField(required=False, help_text="A zip or tar.gz of the model's folder.")
     hub_id = forms.CharField(
         required=False, max_length=200, help_text="Instead of a file: a Hugging Face id, such as owner/model."
     )
     labels = NamesField(
-        required=False, help_text="Optional: the outputs in order, such as contradiction,neutral,entailment."
+        required=False, help_text="If the model does not name its outputs: their names in order, such as spam,ham."
+    )
+    pair = forms.BooleanField(
+        required=False, label="Reads a pair", help_text="For a new task: the model judges two texts together, not one."
     )
 
     def clean_hub_id(self) -> str:
@@ -41,14 +47,16 @@ class UploadForm(forms.Form):
             self.add_error("file", "Give either a file or a hub id.")
         with self._blaming("name"):
             registry.check_name(data["name"])
+        with self._blaming("task"):
+            data["task"] = registry.check_task(data["task"]) if data["task"] else None
         with self._blaming("labels"):
-            registry.check_labels(data["labels"], TASKS[data["task"]])
+            registry.check_labels(data["labels"], data.get("task"))
 
     @contextmanager
     def _blaming(self, field: str) -> Iterator[None]:
         try:
             yield
-        except CheckpointError as error:
+        except GroundedBERTError as error:
             self.add_error(field, str(error))
 
     def submit(self, who: str, default: bool = False) -> Job:

@@ -71,12 +71,13 @@ def run(job_id: int) -> None:
 
 def _check(job: Job) -> str:
     arguments = job.arguments
-    task, labels = TASKS[arguments["task"]], arguments["labels"]
+    task, labels, pair = arguments["task"], arguments["labels"], arguments.get("pair", False)
     with shared_files.local_file(job.upload) if job.upload else nullcontext(arguments["hub_id"]) as source:
-        registry.add(source, job.checkpoint, task, labels, job.who, lambda step: job.update(message=step))
+        added = registry.add(source, job.checkpoint, task, labels, job.who, lambda step: job.update(message=step), pair)
     if arguments["default"]:
-        registry.make_default(job.checkpoint, job.who, keep_previous=True)
-    return f"{job.checkpoint} passed its checks and is {'the default' if arguments['default'] else 'offered'}."
+        added = registry.make_default(added.name, job.who, keep_previous=True)
+    job.update(arguments=arguments | {"default": added.is_default})  # A task's first checkpoint is, without asking.
+    return f"{added} passed its checks and is {added.state}."
 
 
 def _required_subject(job: Job) -> Checkpoint:

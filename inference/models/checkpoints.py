@@ -9,16 +9,13 @@ from django.db import models
 from django.db.models import Q
 
 from groundedbert.paths import SHIPPED_WEIGHTS
-from groundedbert.tasks.builtin import TASKS
-
-TASK_CHOICES = [(task.name, f"{task.title} ({task.name})") for task in TASKS.values()]
 
 
 class Checkpoint(models.Model):
-    """A row exists only for a checkpoint that has passed its checks and lies whole in its folder."""
+    """A registered checkpoint. Its row is created only once it has passed its checks and all its files are stored."""
 
     name = models.SlugField(max_length=60, unique=True)
-    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    task = models.CharField(max_length=60)
     stored_as = models.CharField(max_length=100, blank=True, help_text="Its folder in the home; empty if shipped.")
     report = models.JSONField(default=dict, help_text="What the checks found.")
     enabled = models.BooleanField("offered", default=False)
@@ -42,19 +39,23 @@ class Checkpoint(models.Model):
 
     @classmethod
     def as_named_at(cls, name: str, moment: datetime) -> Self | None:
-        """The checkpoint that `name` meant then. None once it is deleted, even if another has taken the name."""
+        """The checkpoint that had `name` at `moment`. None if it has been deleted, even if another has the name now."""
         return (
             None if Change.deletions(name).filter(when__gt=moment).exists() else cls.objects.filter(name=name).first()
         )
 
     def history(self) -> "models.QuerySet[Change]":
-        """Without the changes to deleted checkpoints that had the same name."""
+        """Its changes, without those to any deleted checkpoint that had the same name."""
         deletion = Change.deletions(self.name).first()
         return Change.objects.filter(checkpoint=self.name, pk__gt=deletion.pk if deletion else 0)
 
     @property
+    def state(self) -> str:
+        return "the default" if self.is_default else "offered" if self.enabled else "not offered"
+
+    @property
     def folder(self) -> Path:
-        """On this machine. With remote storage, `storage.fetch` brings the files there."""
+        """Its folder on this machine. With remote storage, `checkpoint_files.fetch` copies the files there."""
         return settings.CHECKPOINTS_DIR / self.stored_as if self.stored_as else SHIPPED_WEIGHTS / self.name
 
 

@@ -2,12 +2,12 @@
 
 from django.db import models
 
-from inference.models.checkpoints import TASK_CHOICES, Checkpoint
+from inference.models.checkpoints import Checkpoint
 
 
 class EvaluationSet(models.Model):
     name = models.CharField(max_length=100, unique=True)
-    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    task = models.CharField(max_length=60)
     examples = models.JSONField(help_text="A list of [texts, label name].")
     size = models.PositiveIntegerField("examples")
     added = models.DateTimeField(auto_now_add=True)

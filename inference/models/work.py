@@ -1,4 +1,4 @@
-"""Slow work for the worker process, as those who asked for it watch it."""
+"""Jobs for the worker process, with the progress that is shown to whoever asked for them."""
 
 import uuid
 from typing import Any, Self
@@ -6,8 +6,6 @@ from typing import Any, Self
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
-
-from inference.models.checkpoints import TASK_CHOICES
 
 
 class Work(models.Model):
@@ -69,7 +67,7 @@ class FileJob(Work):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.CharField(max_length=64, db_index=True, help_text="A secret in the uploader's session.")
-    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    task = models.CharField(max_length=60)
     file_name = models.CharField(max_length=255)
     size = models.BigIntegerField()
     total = models.PositiveIntegerField(default=0)
@@ -82,11 +80,11 @@ class FileJob(Work):
 
     @classmethod
     def expired(cls) -> models.QuerySet["FileJob"]:
-        """Time spent in the queue does not count."""
+        """The finished jobs whose lifetime is over. A job never expires while it waits or runs."""
         return cls._default_manager.filter(expires__lte=timezone.now()).exclude(pk__in=cls.unfinished())
 
     def update(self, **changes: Any) -> bool:
-        """The lifetime starts anew, so that it counts from the last change, which is the job's end."""
+        """Also moves the expiry, so that the lifetime counts from the last update, which is the job's end."""
         return super().update(**{"expires": timezone.now() + settings.FILE_LIFETIME} | changes)
 
     @property

@@ -1,8 +1,11 @@
-"""Every change to the registry, shared by the admin, the API and the commands. Each is one recorded transaction."""
+"""Every change to the registered checkpoints. The admin, the API and the commands all make theirs through here.
+
+Each change is one transaction, which also records who made it.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,9 +16,14 @@ from django.utils import timezone
 
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
+from groundedbert.intake.check import check_and_store
+from groundedbert.kinds.classifier.kind import CLASSIFIER
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.kinds.table import kind_of
+from groundedbert.kinds.kind import Kind
+from groundedbert.kinds.table import KINDS, kind_of
 from groundedbert.paths import shipped_checkpoints
+from groundedbert.tasks.builtin import ALL_TASKS, TASKS
+from groundedbert.tasks.own import check_task_name
 from groundedbert.tasks.task import Task
 from inference.models import Change, Checkpoint
 from inference.storage import checkpoint_files
@@ -40,7 +48,7 @@ def set_up() -> None:
 
 
 def changing() -> AbstractContextManager[None]:
-    """One change at a time among all replicas, so that what it has read still holds when it writes."""
+    """A transaction that no other change overlaps, on any replica. What it has read still holds when it writes."""
     return exclusive_transaction("registry")
 
 
@@ -53,7 +61,7 @@ def find(name: str) -> Checkpoint:
 
 
 def as_it_is_now(checkpoint: Checkpoint) -> Checkpoint:
-    """Read again by its key, because its name may have passed to another checkpoint meanwhile."""
+    """Reads the checkpoint again by its primary key, because another may have taken its name meanwhile."""
     current = Checkpoint.objects.filter(pk=checkpoint.pk).first()
     if current is None:
         raise DeletedError(checkpoint.name)
@@ -62,12 +70,12 @@ def as_it_is_now(checkpoint: Checkpoint) -> Checkpoint:
 
 @contextmanager
 def using(checkpoint: Checkpoint) -> Iterator[Path]:
-    """Its folder, for slow work. If it is deleted meanwhile, that is the error, and not whichever file was missed."""
+    """Gives its folder for slow work. If it is deleted meanwhile, the error says so, and not that a file is missing."""
     try:
         yield checkpoint_files.fetch_compiled(checkpoint)
     finally:
         if not Checkpoint.objects.filter(pk=checkpoint.pk).exists():
-            checkpoint_files.delete_graphs(checkpoint.folder)  # The work may have made one since.
+            checkpoint_files.delete_graphs(checkpoint.folder)  # The work may have exported one since the deletion.
             raise DeletedError(checkpoint.name)
 
 
@@ -87,25 +95,58 @@ def check_name(name: str) -> None:
         raise CheckpointError(f"There is already a checkpoint named {name}. Choose another name, or delete that one.")
 
 
-def check_labels(labels: Sequence[str], task: Task) -> None:
-    if labels and not task.label_order(labels):
+def kind_for(task: str) -> Kind:
+    """The kind of the checkpoints that are registered for a task."""
+    return next((kind for kind in KINDS if kind.task == task), CLASSIFIER)
+
+
+def tasks() -> dict[str, Task]:
+    """The classifier tasks that have checkpoints, offered or not. A user's own task is read from one of them."""
+    found = dict(TASKS)
+    for checkpoint in Checkpoint.objects.all():
+        if checkpoint.task not in found and not kind_for(checkpoint.task).task:
+            with suppress(CheckpointError):  # Its files are missing, so the task's next checkpoint is tried.
+                found[checkpoint.task] = checkpoint_files.read_config(checkpoint).require_labels()
+    return found
+
+
+def check_task(name: str) -> str:
+    """The task's name as it is stored, in lower case."""
+    return kind_for(name.lower()).task or check_task_name(name)
+
+
+def check_labels(labels: Sequence[str], task_name: str | None) -> None:
+    """Refuses at once the labels that cannot be those of a known task. The upload's check does the rest."""
+    task = (ALL_TASKS | tasks()).get(task_name or "")
+    if labels and task and task.labels and not task.label_order(labels):
         raise CheckpointError(f"The labels must name each of {', '.join(task.label_names)} once, in the model's order.")
 
 
 def add(
-    source: Path | str, name: str, task: Task, labels: Sequence[str], who: str, announce: Callable[[str], object]
+    source: Path | str,
+    name: str,
+    task: str | None,
+    labels: Sequence[str],
+    who: str,
+    announce: Callable[[str], object],
+    pair: bool = False,
 ) -> Checkpoint:
-    """Checks an archive, a folder or a hub id, and offers it. A refusal leaves nothing behind."""
+    """Checks an archive, a folder or a hub id, and offers it. A refusal leaves nothing behind.
+
+    With no `task`, it is added for the task that it names itself. `pair` says that it reads two texts.
+    """
     check_name(name)
+    task = check_task(task) if task else None
     check_labels(labels, task)
-    from groundedbert.checkpoints import hub_cache
-    from groundedbert.intake.check import check_and_store  # It imports torch, which the web process must not.
+    from groundedbert.checkpoints import hub_cache  # The web process has no other use for the hub's client.
 
     with checkpoint_files.staging() as stage, hub_cache.journaled(stage.downloads):
         report = check_and_store(
             source,
             task,
             labels,
+            pair=pair,
+            site_tasks=list(tasks().values()),
             scratch=stage.scratch,
             target=stage.target,
             unpacked_limit=settings.MAX_UNPACKED_BYTES,
@@ -114,48 +155,64 @@ def add(
         checkpoint_files.publish(stage.target)
         with changing():
             check_name(name)  # It may have been taken meanwhile.
-            _record(who, name, f"added for {task.name} and offered")
-            return Checkpoint.objects.create(
-                name=name, task=task.name, stored_as=stage.target.name, report=asdict(report), enabled=True
+            task = _agreed_task(CheckpointConfig.read(stage.target))
+            _record(who, name, f"added for {task} and offered")
+            checkpoint = Checkpoint.objects.create(
+                name=name, task=task, stored_as=stage.target.name, report=asdict(report), enabled=True
             )
+            return _default_if_first(checkpoint, who)
+
+
+def _agreed_task(config: CheckpointConfig) -> str:
+    """The name of a checked checkpoint's task. Another upload may have founded that task during the check."""
+    name = str(kind_of(config).task_of(config))
+    if (registered := tasks().get(name)) and registered != config.require_task():
+        raise CheckpointError(
+            f"Another checkpoint has just been added for {name}, with other fields or labels "
+            f"({', '.join(registered.label_names)}). Add this one under a new task name."
+        )
+    return name
 
 
 def enable(name: str, who: str) -> Checkpoint:
     tried = _warm(name)
     with changing():
-        return _set_enabled(as_it_is_now(tried), True, who)
+        return _default_if_first(_set_enabled(as_it_is_now(tried), True, who), who)
 
 
 def disable(name: str, who: str) -> Checkpoint:
     with changing():
-        return _set_enabled(_not_default(find(name), "withdrawn"), False, who)
+        checkpoint = find(name)
+        _check_dispensable(checkpoint, "withdrawn")
+        checkpoint.is_default = False
+        return _set_enabled(checkpoint, False, who)
 
 
 def make_default(name: str, who: str, *, keep_previous: bool) -> Checkpoint:
-    """The old default is withdrawn, which frees its memory, unless `keep_previous`."""
+    """Unless `keep_previous` is set, the old default is withdrawn, which frees its memory."""
     tried = _warm(name)
     with changing():
-        checkpoint = _set_enabled(as_it_is_now(tried), True, who)
-        if checkpoint.is_default:
-            return checkpoint
-        previous = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first()
-        if previous:
-            previous.is_default, previous.replaced = False, timezone.now()
-            previous.save()
-            _set_enabled(previous, keep_previous, who)
-        checkpoint.is_default = True
-        checkpoint.save()
-        _record(who, name, f"made the default in place of {previous}" if previous else "made the default")
-        return checkpoint
+        return _set_default(_set_enabled(as_it_is_now(tried), True, who), who, keep_previous)
 
 
-def check_removable(checkpoint: Checkpoint) -> None:
+def is_dispensable(checkpoint: Checkpoint, along_with: Collection[str] = ()) -> bool:
+    """Whether it may be withdrawn or deleted, along with the checkpoints that are named.
+
+    CoLA and MNLI always keep a default. Another task's default may go last, which takes the task off the site.
+    """
+    if not checkpoint.is_default or not kind_for(checkpoint.task).needs_default:
+        return True
+    others = Checkpoint.objects.filter(task=checkpoint.task, enabled=True, is_default=False)
+    return checkpoint.task not in TASKS and not others.exclude(name__in=along_with).exists()
+
+
+def check_removable(checkpoint: Checkpoint, along_with: Collection[str] = ()) -> None:
     if not checkpoint.stored_as:
         once = " once another is the default" if checkpoint.is_default else ""
         raise CheckpointError(
             f"{checkpoint} is shipped with the product, so it cannot be deleted. It can be withdrawn{once}."
         )
-    _not_default(checkpoint, "deleted")
+    _check_dispensable(checkpoint, "deleted", along_with)
 
 
 def remove(name: str, who: str) -> None:
@@ -175,9 +232,30 @@ def _warm(name: str) -> Checkpoint:
     return checkpoint
 
 
-def _not_default(checkpoint: Checkpoint, verb: str) -> Checkpoint:
+def _check_dispensable(checkpoint: Checkpoint, verb: str, along_with: Collection[str] = ()) -> None:
+    if not is_dispensable(checkpoint, along_with):
+        others = "" if checkpoint.task in TASKS else f", or withdraw the other checkpoints of {checkpoint.task}"
+        raise CheckpointError(
+            f"{checkpoint} is the default, so it cannot be {verb}. Make another the default first{others}."
+        )
+
+
+def _default_if_first(checkpoint: Checkpoint, who: str) -> Checkpoint:
+    has_default = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).exists()
+    return _set_default(checkpoint, who) if kind_for(checkpoint.task).needs_default and not has_default else checkpoint
+
+
+def _set_default(checkpoint: Checkpoint, who: str, keep_previous: bool = True) -> Checkpoint:
     if checkpoint.is_default:
-        raise CheckpointError(f"{checkpoint} is the default, so it cannot be {verb}. Make another the default first.")
+        return checkpoint
+    previous = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first()
+    if previous:
+        previous.is_default, previous.replaced = False, timezone.now()
+        previous.save()
+        _set_enabled(previous, keep_previous, who)
+    checkpoint.is_default = True
+    checkpoint.save()
+    _record(who, checkpoint.name, f"made the default in place of {previous}" if previous else "made the default")
     return checkpoint
 
 

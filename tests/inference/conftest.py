@@ -14,9 +14,8 @@ from inference.serving.loaded import LoadedModels
 @pytest.fixture
 def site(empty_site, monkeypatch, trained_folder):
     """A home whose defaults are the tiny models tiny-cola and tiny-mnli, both loaded."""
-    for task in TASKS.values():
-        registry.add(trained_folder(task.name), f"tiny-{task.name}", task, (), "set-up", str)
-        registry.make_default(f"tiny-{task.name}", "set-up", keep_previous=False)
+    for task in TASKS:
+        registry.add(trained_folder(task), f"tiny-{task}", task, (), "set-up", str)
     monkeypatch.setattr(live_models, "loaded", LoadedModels())
     live_models.refresh()
     return empty_site
@@ -44,9 +43,21 @@ def archive(trained_folder, tmp_path):
 
 @pytest.fixture
 def second(site, trained_folder):
-    checkpoint = registry.add(trained_folder("cola"), "second", TASKS["cola"], (), "set-up", str)
+    checkpoint = registry.add(trained_folder("cola"), "second", "cola", (), "set-up", str)
     live_models.refresh()
     return checkpoint
+
+
+@pytest.fixture
+def own_task(site, named_classifier):
+    """Serves a tiny model, with arbitrary verdicts, for a task of the admin's own, and returns its checkpoint."""
+
+    def serve(task="formality", labels=("informal", "formal"), pair=False, name=None):
+        checkpoint = registry.add(named_classifier(labels), name or f"tiny-{task}", task, (), "set-up", str, pair)
+        live_models.refresh()
+        return checkpoint
+
+    return serve
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from pytest_django.asserts import assertContains, assertNotContains
 from rest_framework.authtoken.models import Token
 
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.tasks.builtin import COLA
 from inference import registry
 from inference.jobs import checkpoint_jobs
 from inference.models import Change, Checkpoint, Evaluation, EvaluationSet, Job
@@ -24,7 +23,7 @@ def data():
 
 @pytest.fixture
 def add_again(trained_folder):
-    return lambda name="second": registry.add(trained_folder("cola"), name, COLA, (), "successor", str)
+    return lambda name="second": registry.add(trained_folder("cola"), name, "cola", (), "successor", str)
 
 
 def delete(checkpoint):

@@ -26,7 +26,7 @@ def published(mock_hub, trained_folder):
 
 
 def add(source, task, name="mine"):
-    return registry.add(source, name, task, (), "test", str)
+    return registry.add(source, name, task.name, (), "test", str)
 
 
 def test_an_accepted_model_stays_in_the_cache_and_a_later_refusal_leaves_it_there(mock_hub, published, empty_site):

@@ -8,51 +8,53 @@ from groundedbert.kinds.classifier.convert import read_candidate
 from groundedbert.kinds.classifier.label_order import find_label_order, probe_set
 from groundedbert.kinds.classifier.networks import predictor_of
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.kinds.classifier.verdicts import softmax
+from groundedbert.kinds.classifier.upload_task import choose_task, labels_by_name
+from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.kinds.kind import Report, Upload
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import explained
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.builtin import COLA, MNLI
 
 _LARGEST_DRIFT = 0.15
 _SURE_ENOUGH = 0.9
 
 
 def check(upload: Upload) -> Report:
-    folder, origin, labels, target, announce = (
-        upload.folder,
-        upload.origin,
-        upload.labels,
-        upload.target,
-        upload.announce,
-    )
-    task = TASKS[upload.task]
-    announce("Reading the weights")
-    candidate = read_candidate(folder, origin, task)
-    model = candidate.model
+    upload.announce("Reading the weights")
+    candidate = read_candidate(upload)
+    model, names = candidate.model, candidate.names
     _require_finite(model)
+    task = choose_task(upload, names)
 
-    announce("Finding what the outputs mean")
-    examples = probe_set(task)
-    model.config = model.config.replace(labels=task.label_names)  # So that logits come in the head's own order.
+    upload.announce("Finding what the outputs mean")
+    # A task that has no probe set borrows the texts of one, without their labels.
+    probed = COLA if len(task.fields) == 1 else MNLI
+    texts = [example.texts for example in probe_set(probed)]
+    # With the labels in the task's order, the predictor returns the logits in the head's own order.
+    declared = {"task": task.name, "texts": len(task.fields) if task.is_own else None}
+    model.config = model.config.replace(kind="classifier", labels=task.label_names, **declared)
     with explained("the model"):
-        logits = predictor_of(model).logits_of(example.texts for example in examples)
-    _require_trained_head(model, float(softmax(logits, 1.0).max(axis=1).mean()))
-    order = find_label_order(task, logits, labels or candidate.names)
-    model.config = model.config.replace(labels=order.labels)
+        logits = predictor_of(model).logits_of(texts)
+    _require_trained_head(model, logits)
+    order = find_label_order(task, logits, upload.labels or names) if task == probed else None
+    labels = order.labels if order else labels_by_name(task, upload, names)
+    mapping = list(zip(names, labels, strict=True))
+    numbered = [dict(mapping).get(name, name) for name in model.config.numbered_labels]
+    model.config = model.config.replace(labels=labels, numbered_labels=numbered)
 
-    announce("Compiling")
-    model.save_pretrained(target)
-    served = softmax(Predictor.load(target).logits_of(example.texts for example in examples), 1.0)
-    expected = softmax(logits[:, [order.labels.index(name) for name in task.label_names]], 1.0)
+    upload.announce("Compiling")
+    model.save_pretrained(upload.target)
+    served = softmax(Predictor.load(upload.target).logits_of(texts), model.config.temperature)
+    expected = softmax(logits[:, [labels.index(name) for name in task.label_names]], model.config.temperature)
     if not np.abs(served - expected).max() <= _LARGEST_DRIFT:
         raise CheckpointError(
             "The model answers differently in this server's reduced precision, so it cannot be served."
         )
-    probe_scores = {"accuracy": round(order.accuracy, 4), "examples": len(examples)}
-    describe(target, model.config.replace(scores=model.config.scores | {"built-in probe set": probe_scores}))
-    names = candidate.names or [f"LABEL_{index}" for index in range(len(task.labels))]
-    return Report(candidate.kind, list(zip(names, order.labels, strict=True)), order.inferred, order.accuracy)
+    if order is None:
+        return Report(candidate.kind, mapping)
+    probe_scores = {"accuracy": round(order.accuracy, 4), "examples": len(texts)}
+    describe(upload.target, model.config.replace(scores=model.config.scores | {"built-in probe set": probe_scores}))
+    return Report(candidate.kind, mapping, order.inferred, order.accuracy)
 
 
 def _require_finite(model: GroundedBERTModel) -> None:
@@ -62,9 +64,19 @@ def _require_finite(model: GroundedBERTModel) -> None:
             raise CheckpointError(f"{name} holds NaN or infinity. Use a checkpoint from before training diverged.")
 
 
-def _require_trained_head(model: GroundedBERTModel, confidence: float) -> None:
-    """transformers starts a head's bias at zero, and one step of training moves it."""
-    if not model.require_head().bias.any() and confidence < _SURE_ENOUGH:
+def _require_trained_head(model: GroundedBERTModel, logits: Logits) -> None:
+    """Refuses a head only if it shows every sign of being as transformers initialised it.
+
+    Its bias is zero, which one step of training would change. Its weights are as small as they were drawn, and its
+    answers are unsure. The last two spare a head that was trained without a bias.
+    """
+    if not np.isfinite(logits).all():
+        raise CheckpointError(
+            "The model's outputs are NaN or infinite. Use a checkpoint from before training diverged."
+        )
+    head, confidence = model.require_head(), softmax(logits, 1.0).max(axis=1).mean()
+    is_small = head.weight.std() < 1.5 * model.encoder.config.initializer_range
+    if not head.bias.any() and is_small and confidence < _SURE_ENOUGH:
         raise CheckpointError(
             "The head is untrained: it is as it was initialised. Save the model after fine-tuning it."
         )

@@ -1,4 +1,4 @@
-"""Reading any accepted kind of model as a GroundedBERT."""
+"""Reading an uploaded classifier as a GroundedBERT, whether it is ours, transformers' or a PEFT adapter."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,56 +15,66 @@ from groundedbert.checkpoints.config import (
     read_json_object,
 )
 from groundedbert.errors import CheckpointError
+from groundedbert.kinds.kind import Upload
 from groundedbert.modeling import weight_files
 from groundedbert.modeling.adapters import attach_adapter
 from groundedbert.modeling.families import FAMILIES
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import Pretrained, explained, linear_from, load_pretrained
 from groundedbert.modeling.settings_files import has_tokenizer, load_label_names, load_tokenizer
-from groundedbert.tasks.task import Task
 
 _PEFT_PREFIX = "base_model.model."
+_OTHER_PROBLEMS = ("regression", "multi_label_classification")
 
 
 @dataclass(frozen=True)
 class Candidate:
     model: GroundedBERTModel
     names: tuple[str, ...]
-    """What the upload calls its outputs. Until they are checked, the model's own labels mean nothing."""
+    """What the upload calls each of its outputs."""
     kind: str
+    """What was uploaded, in words."""
 
 
-def read_candidate(folder: Path, origin: HubModel | None, task: Task) -> Candidate:
+def read_candidate(upload: Upload) -> Candidate:
+    folder = upload.folder
+    if upload.config:
+        upload.config.require_labels()
+        with explained("the checkpoint"):
+            return Candidate(GroundedBERTModel.from_pretrained(folder), upload.config.labels, "GroundedBERT checkpoint")
     if (folder / ADAPTER_CONFIG_FILE).is_file():
-        return _classifier(_merge_adapter(folder), None, task, "PEFT adapter")
-    if "format_version" not in read_json_object(folder / CONFIG_FILE):
-        return _classifier(load_pretrained(folder), origin, task, "transformers classifier")
-    config = CheckpointConfig.read(folder)
-    if config.require_task() is not task:
-        raise CheckpointError(f"The checkpoint answers {config.task}, not {task.name}. Add it for {config.task}.")
-    with explained("the checkpoint"):
-        return Candidate(GroundedBERTModel.from_pretrained(folder), config.labels, "GroundedBERT checkpoint")
+        return _classifier(_merge_adapter(folder), None, "PEFT adapter")
+    _require_single_label(folder)
+    return _classifier(load_pretrained(folder), upload.origin, "transformers classifier")
 
 
-def _classifier(pretrained: Pretrained, origin: HubModel | None, task: Task, kind: str) -> Candidate:
+def _require_single_label(folder: Path) -> None:
+    problem = read_json_object(folder / CONFIG_FILE).get("problem_type") if (folder / CONFIG_FILE).is_file() else None
+    if problem in _OTHER_PROBLEMS:
+        raise CheckpointError(
+            f"The model's problem_type is {problem}. Regression and multi-label models cannot be served, because a "
+            f"verdict is one label out of several. If its labels do exclude one another, correct {CONFIG_FILE}."
+        )
+
+
+def _classifier(pretrained: Pretrained, origin: HubModel | None, kind: str) -> Candidate:
     if pretrained.head is None or pretrained.pooler is None:
         part = "classification head" if pretrained.head is None else "pooler, the first layer of its head"
         raise CheckpointError(
             f"The model has no {part}. Fine-tune it, and save the whole sequence classifier "
             "(for an adapter, with its head and pooler in modules_to_save)."
         )
-    if pretrained.head.out_features != len(task.labels):
-        raise CheckpointError(
-            f"The model has {pretrained.head.out_features} classes, but {task.name} has {len(task.labels)} "
-            f"({', '.join(task.label_names)}). Choose the task that it was trained for."
-        )
-    model = GroundedBERTModel(CheckpointConfig(task=task.name, labels=task.label_names, encoder=origin), pretrained)
+    outputs = pretrained.head.out_features
+    if outputs == 1:
+        raise CheckpointError("The model has one output, as a regression model has. A classifier needs two or more.")
+    model = GroundedBERTModel(CheckpointConfig(encoder=origin), pretrained)
     model.head = pretrained.head
-    return Candidate(model.eval(), pretrained.labels if len(pretrained.labels) == len(task.labels) else (), kind)
+    placeholders = tuple(f"LABEL_{index}" for index in range(outputs))
+    return Candidate(model.eval(), pretrained.labels if len(pretrained.labels) == outputs else placeholders, kind)
 
 
 def _merge_adapter(folder: Path) -> Pretrained:
-    base = load_pretrained(_adapter_base(folder))
+    base = load_pretrained(base_folder := _adapter_base(folder))
     transformer, config = base.transformer, base.transformer.config
     family, prefix = FAMILIES[config.model_type], transformer.base_model_prefix
     stored = weight_files.read_folder(folder, weight_files.ADAPTER_FILES)
@@ -74,6 +84,7 @@ def _merge_adapter(folder: Path) -> Pretrained:
     whole = {name.replace(".base_layer", ""): weight for name, weight in whole.items()}
     pooler = linear_from(whole, family.pooler, config.hidden_size) or base.pooler
     head = linear_from(whole, family.head, config.hidden_size)
+    _require_single_label(folder if head else base_folder)
     with explained("the adapter"):
         transformer.load_state_dict(whole, strict=False)
         for name, layer in ((family.pooler, base.pooler), (family.head, base.head)):

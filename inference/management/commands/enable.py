@@ -19,6 +19,4 @@ class Command(ProjectCommand):
             checkpoint = registry.make_default(options["name"], shell_user(), keep_previous=True)
         else:
             checkpoint = registry.enable(options["name"], shell_user())
-        self.stdout.write(
-            f"{checkpoint} is {'the default' if options['default'] else 'offered'} for {checkpoint.task}."
-        )
+        self.stdout.write(f"{checkpoint} is {checkpoint.state} for {checkpoint.task}.")

@@ -16,6 +16,7 @@ from gunicorn.workers.base import Worker
 from groundedbert.engines.loading import choose_backend, prepare
 from groundedbert.errors import CheckpointError
 from groundedbert.kinds.table import kind_of
+from groundedbert.tasks.builtin import TASKS
 from inference import registry
 from inference.jobs.worker import running_worker
 from inference.management.base import ProjectCommand
@@ -29,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 class Preparation(ProjectCommand):
-    """Fetches and compiles the offered models. It fails only if a default one does."""
+    """Fetches and compiles the offered models. It fails only if the default for CoLA or MNLI does."""
 
     def handle(self, *args: Any, **options: Any) -> None:
         for checkpoint in Checkpoint.objects.filter(enabled=True):
@@ -40,7 +41,7 @@ class Preparation(ProjectCommand):
                 for network in () if kind.takes_photos else kind.networks(checkpoint_files.fetch_compiled(checkpoint)):
                     prepare(network)
             except CheckpointError as error:
-                if checkpoint.is_default:
+                if checkpoint.is_default and checkpoint.task in TASKS:
                     raise
                 self.stderr.write(f"{checkpoint} is not offered for now. {error}")
 

@@ -7,7 +7,6 @@ import pytest
 from groundedbert import Predictor
 from groundedbert.intake.check import check_and_store
 from groundedbert.kinds.classifier.label_order import probe_set
-from groundedbert.tasks.builtin import MNLI
 
 
 @pytest.fixture
@@ -26,11 +25,11 @@ def take(tmp_path, torch_engine):
     """Checks a source, and gives the report and a predictor for what was stored."""
     numbers = count()
 
-    def run(source, task=MNLI, labels=(), limit=2**31):
+    def run(source, task="mnli", labels=(), limit=2**31, **options):
         scratch, target = (tmp_path / f"{name}{next(numbers)}" for name in ("scratch", "stored"))
         scratch.mkdir()
         report = check_and_store(
-            source, task, labels, scratch=scratch, target=target, unpacked_limit=limit, announce=str
+            source, task, labels, scratch=scratch, target=target, unpacked_limit=limit, announce=str, **options
         )
         return report, Predictor.load(target)
 

@@ -171,7 +171,7 @@ def test_a_peft_adapter_gives_the_logits_that_peft_gives(
     edit_json(tmp_path / "adapter/adapter_config.json", base_model_name_or_path=name)
     expected = transformers_logits(adapted, tokenizer, COLA)
     assert np.abs(expected - before).max() > 0.01
-    np.testing.assert_allclose(logits(take(as_zip(tmp_path / "adapter"), COLA)[1]), expected, atol=1e-3)
+    np.testing.assert_allclose(logits(take(as_zip(tmp_path / "adapter"), "cola")[1]), expected, atol=1e-3)
 
 
 def test_our_own_checkpoint_keeps_its_grounding_and_calibration(upload, take, tmp_path):
@@ -185,4 +185,4 @@ def test_our_own_checkpoint_keeps_its_grounding_and_calibration(upload, take, tm
     assert (report.kind, report.inferred, predictor.config.grounding) == ("GroundedBERT checkpoint", False, grounding)
     assert predictor.predict("A b", "C").probabilities == pytest.approx(model.predict("A b", "C").probabilities)
     with pytest.raises(CheckpointError, match="answers mnli, not cola"):
-        take(tmp_path / "ours", COLA)
+        take(tmp_path / "ours", "cola")

@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig, find_checkpoint
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks.builtin import COLA, MNLI
+from groundedbert.tasks.builtin import MNLI
 
 PUBLISHED_ORDER = ("contradiction", "entailment", "neutral")
 
@@ -54,9 +54,9 @@ def test_labels_given_by_the_admin_are_checked_too(upload, take):
 def test_other_spellings_are_recognised_and_another_tasks_names_are_not(trained_folder, take, tmp_path, edit_json):
     folder = shutil.copytree(trained_folder("cola"), tmp_path / "cola")
     edit_json(folder / "config.json", **id2label(["Acceptable", "not_acceptable"]))
-    report, predictor = take(folder, COLA)
+    report, predictor = take(folder, "cola")
     assert not report.inferred
     assert predictor.predict("Rained it night all.").label == "unacceptable"
     edit_json(folder / "config.json", **id2label(["POSITIVE", "NEGATIVE"]))
     with pytest.raises(CheckpointError, match="not those of cola"):
-        take(folder, COLA)
+        take(folder, "cola")

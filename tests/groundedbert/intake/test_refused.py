@@ -11,7 +11,6 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks.builtin import COLA
 from tests import tiny
 
 
@@ -110,7 +109,7 @@ def test_a_tokenizer_that_does_not_fit_the_embeddings_is_refused(upload, take):
 
 def test_a_model_for_another_task_is_refused(upload, take):
     with pytest.raises(CheckpointError, match="3 classes, but cola has 2"):
-        take(upload, COLA)
+        take(upload, "cola")
 
 
 @pytest.mark.parametrize("form", ["weights", "zip", "gztar"])
