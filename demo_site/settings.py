@@ -166,7 +166,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "inference.web.api.negotiation.AlwaysJson",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "inference.web.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "inference.web.api.views.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
 
@@ -177,6 +177,9 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "SORT_OPERATIONS": False,
+    "DISABLE_DOCSTRING_DESCRIPTIONS": True,  # The views' docstrings are written for developers.
+    "PREPROCESSING_HOOKS": ["inference.verdicts.api.base.list_each_task"],
+    "POSTPROCESSING_HOOKS": [],  # The default one would move each task's labels out of its answer, under a made name.
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}logo.svg",
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "tryItOutEnabled": True},

@@ -1,4 +1,8 @@
 from inference.checkpoints import api
-from inference.web.api.routes import api_route
+from inference.web.api.views import api_route
 
-urlpatterns = [api_route("api/v1/checkpoints", api.Upload), api_route(r"api/v1/jobs/(?P<job_id>\d+)", api.JobStatus)]
+urlpatterns = [
+    api_route("api/v1/models", api.Models),
+    api_route("api/v1/checkpoints", api.Upload),
+    api_route(r"api/v1/jobs/(?P<job_id>\d+)", api.JobStatus),
+]

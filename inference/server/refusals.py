@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from groundedbert.errors import OverloadedError
 from inference.server.bridge import Environ, Reply
 from inference.serving.model import NotReadyError
-from inference.web.error_views import error_response
+from inference.web.errors import HttpError, error_response
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ def _made(path: str, origin: str | None, reason: Reason, wait: int | None) -> Re
     request = HttpRequest()
     request.path = request.path_info = path
     request.META = {"HTTP_ORIGIN": origin} if origin else {}
-    headers = {"Retry-After": str(wait)} if wait else None
-    response = error_response(request, reason.status, reason.code, reason.message, headers)
+    response = error_response(request, HttpError(reason.status, reason.code, reason.message, retry_after=wait))
     CSPMiddleware(lambda _request: response)(request)  # Each adds its headers to the response.
     CorsMiddleware(lambda _request: response)(request)
     return Reply.of(response)

@@ -12,14 +12,14 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 
-KEY_NEEDED = "This server needs an API key. Send it as Authorization: Bearer KEY."
+from inference.web.errors import HttpError
 
 _COOKIE = "api_key"
 _COOKIE_SECONDS = 30 * 24 * 3600
 
 
 def has_key(request: HttpRequest) -> bool:
-    """In a header, or in the cookie that the unlock page sets."""
+    """Whether the request may run a model. A key can be in a header, or in the cookie that the unlock page sets."""
     if not settings.API_KEYS:
         return True
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
@@ -30,14 +30,20 @@ def has_key(request: HttpRequest) -> bool:
     )
 
 
+def key_needed() -> HttpError:
+    return HttpError(401, "not_authenticated", "This server needs an API key. Send it as Authorization: Bearer KEY.")
+
+
 def key_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A decorator for a page. A visitor without a key is asked for one, and then comes back to the page."""
+
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if has_key(request):
             return view(request, *args, **kwargs)
         target = request.get_full_path()
         detour = f"{reverse('unlock')}?next={quote(target)}"
-        # A long shared link does not fit into another address, so the key is asked for at its own.
+        # A long shared link does not fit into the unlock page's address, so then the page itself asks for the key.
         return redirect(detour) if len(detour) <= settings.LONGEST_LINK else _ask_for_key(request, target)
 
     return guarded
@@ -49,7 +55,7 @@ def unlock(request: HttpRequest) -> HttpResponse:
 
 def _ask_for_key(request: HttpRequest, target: str) -> HttpResponse:
     key = request.POST.get("key", "").strip()
-    # Django finds any address past 2,048 characters unsafe. Its query cannot lead to another site.
+    # Django calls any address past 2,048 characters unsafe. A query cannot lead to another site, so it is not checked.
     is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target.partition("?")[0], None)
     response = redirect(target if is_ours else "/")
     if _is_key(key):
@@ -66,5 +72,5 @@ def _is_key(text: str) -> bool:
 
 
 def _cookie_for(key: str) -> str:
-    """Not the key itself, and void once the key is removed."""
+    """The cookie holds a hash of the key, so it hides the key, and stops working once the key is removed."""
     return salted_hmac(_COOKIE, key, algorithm="sha256").hexdigest()

@@ -6,21 +6,25 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from groundedbert.tasks.builtin import TASKS
 from inference.serving.live import live_models
-from inference.web.access import KEY_NEEDED, has_key
-from inference.web.error_views import error_response
+from inference.serving.model import NotReadyError
+from inference.web.access import has_key, key_needed
+from inference.web.errors import error_response, with_status
+from inference.web.workloads import SERVER_HEALTH, handles
 
 
+@handles(SERVER_HEALTH)
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": "ok"})
 
 
+@handles(SERVER_HEALTH)
 @require_safe
-def readyz(request: HttpRequest) -> JsonResponse:
+def readyz(request: HttpRequest) -> HttpResponse:
     defaults = live_models.loaded.defaults
     if missing := [task for task in TASKS if task not in defaults]:
-        body = {"status": "not_ready", "error": f"No model is loaded for {' or '.join(missing)}.", "code": "not_ready"}
-        return JsonResponse(body, status=503, headers={"Retry-After": "1"})
+        error = NotReadyError(f"No model is loaded for {' or '.join(missing)}.")
+        return with_status(JsonResponse({"status": "not_ready", "error": str(error), "code": error.code}), error)
     engine = defaults[next(iter(TASKS))].pipeline.engine
     return JsonResponse(
         {
@@ -33,8 +37,9 @@ def readyz(request: HttpRequest) -> JsonResponse:
     )
 
 
+@handles(SERVER_HEALTH)
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     if not has_key(request):
-        return error_response(request, 401, "not_authenticated", KEY_NEEDED, {"WWW-Authenticate": "Bearer"})
+        return error_response(request, key_needed())
     return HttpResponse(generate_latest(), content_type=CONTENT_TYPE_LATEST)

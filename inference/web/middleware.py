@@ -4,10 +4,11 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
+from django.template.response import SimpleTemplateResponse
 from django.urls import resolve, reverse
 
 from inference.web.access import has_key
-from inference.web.error_views import too_large
+from inference.web.error_views import body_too_large
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -28,7 +29,8 @@ def answer_directly(get_response: Handler) -> Handler:
             return get_response(request)
         request.get_host()  # Refuses a host that is not allowed.
         match = resolve(request.path_info)
-        return match.func(request, *match.args, **match.kwargs).render()
+        response = match.func(request, *match.args, **match.kwargs)
+        return response.render() if isinstance(response, SimpleTemplateResponse) else response
 
     return middleware
 
@@ -43,7 +45,7 @@ def limit_body(get_response: Handler) -> Handler:
             if login_page := _login_needed(request):  # As the view would answer, but without reading the body.
                 return redirect_to_login(request.get_full_path(), login_page)
             if length > (limit := _limit(request.path_info)):
-                return too_large(request, limit)
+                return body_too_large(request, limit)
         return get_response(request)
 
     return middleware

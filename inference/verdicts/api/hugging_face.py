@@ -1,50 +1,48 @@
-"""The formats of `huggingface_hub.InferenceClient`."""
+"""/hf/{task} and /hf/zero-shot: the formats of `huggingface_hub.InferenceClient`."""
 
-import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from django.http import HttpResponse
+from pydantic import Field, RootModel, SkipValidation, field_validator
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier import zero_shot
-from groundedbert.kinds.classifier.verdicts import Prediction, require_all
+from groundedbert.kinds.classifier.verdicts import require_all
+from groundedbert.tasks.builtin import MNLI
+from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
-from inference.verdicts.api.truncation import may_truncate, truncation_headers
-from inference.web.api.base import ModelView, judge
-from inference.web.api.parsing import check_batch_size, option, read_object
-
-FUNCTIONS: dict[str, Callable[[Prediction], Iterable[float]]] = {
-    "softmax": lambda verdict: verdict.probabilities.values(),
-    "sigmoid": lambda verdict: ((1 + math.tanh(logit / 2)) / 2 for logit in verdict.logits),
-    "none": lambda verdict: verdict.logits,
-}
+from inference.verdicts.api.base import Batch, TaskView, check_batch_size, example_texts, judge
+from inference.verdicts.api.rankings import Ranking, Truncates, ranked, ranking, truncation_headers
+from inference.web.api.bodies import Body, Text, parse, read_json
+from inference.web.api.operations import Decorator, operation
+from inference.web.api.views import respond
 
 
-def ranked(verdict: Prediction, function: str) -> list[dict[str, Any]]:
-    scores = zip(verdict.probabilities, FUNCTIONS[function](verdict), strict=True)
-    return [{"label": label, "score": score} for label, score in sorted(scores, key=lambda item: -item[1])]
+class OneText(Body):
+    text: Text
 
 
-class TextClassification(ModelView):
-    def post(self, request: Request) -> Response:
-        body = read_object(request)
-        parameters = option(body, "parameters", dict) or {}
-        top_k, function = option(parameters, "top_k", int), option(parameters, "function_to_apply", str)
-        if top_k is not None and top_k < 1:
-            raise InputError("top_k must be 1 or more.", "invalid", "top_k")
-        if function is not None and function not in FUNCTIONS:
-            raise InputError(
-                f"function_to_apply must be one of {', '.join(FUNCTIONS)}.", "invalid", "function_to_apply"
-            )
-        is_batch = isinstance(body.get("inputs"), list)
-        inputs = [_texts(item) for item in (check_batch_size(body["inputs"]) if is_batch else [body.get("inputs")])]
-        verdicts = require_all(judge(self.chosen_model(), inputs, is_batch, may_truncate(parameters, "truncation")))
-        return Response(
-            [ranked(verdict, function or "softmax")[:top_k] for verdict in verdicts],
-            headers=truncation_headers(verdict.truncated for verdict in verdicts),
-        )
+class TextPair(OneText):
+    text_pair: Text
+
+
+class Parameters(Body):
+    top_k: int | None = Field(None, ge=1, description="How many labels; all by default.")
+    function_to_apply: Literal["softmax", "sigmoid", "none"] | None = Field(None, description="softmax by default.")
+    truncation: Truncates = None
+
+
+class ClassificationRequest(Body):
+    inputs: Any
+    parameters: Parameters | None = None
+
+    @property
+    def is_batch(self) -> bool:
+        return isinstance(self.inputs, list)
+
+    def texts(self) -> list[list[object]]:
+        return list(map(_texts, check_batch_size(self.inputs) if self.is_batch else [self.inputs]))
 
 
 def _texts(item: object) -> list[object]:
@@ -53,22 +51,91 @@ def _texts(item: object) -> list[object]:
     return [item.get("text"), item["text_pair"]] if item.get("text_pair") is not None else [item.get("text")]
 
 
-class ZeroShot(ModelView):
-    def post(self, request: Request) -> Response:
-        body = read_object(request)
-        parameters = option(body, "parameters", dict) or {}
-        labels, template = parameters.get("candidate_labels"), option(parameters, "hypothesis_template", str)
-        model = self.chosen_model()
-        pairs = zero_shot.encode_pairs(
-            model.pipeline,
-            body.get("inputs"),
-            split_commas(labels) if isinstance(labels, str) else option(parameters, "candidate_labels", list) or [],
-            zero_shot.DEFAULT_TEMPLATE if template is None else template,
-            may_truncate(parameters, "truncation"),
+# The predictor checks how many texts an input has, as well as the texts themselves.
+class TextRequest(ClassificationRequest):
+    inputs: SkipValidation[Text | OneText | Batch[Text | OneText]]
+
+
+class PairRequest(ClassificationRequest):
+    inputs: SkipValidation[TextPair | Batch[TextPair]]
+
+
+class Rankings(RootModel[list[Ranking]]):
+    """A ranking for each input, even if there is only one."""
+
+
+def _request_for(task: Task) -> type[ClassificationRequest]:
+    return TextRequest if len(task.fields) == 1 else PairRequest
+
+
+class TextClassification(TaskView):
+    @classmethod
+    def describe(cls, task: Task, path: str) -> Decorator:
+        return operation(
+            f"hugging_face_{task.name}",
+            task.question,
+            tag="Hugging Face",
+            body=_request_for(task),
+            answer=Rankings,
+            example={"inputs": dict(zip(TextPair.model_fields, example_texts(task), strict=False))},
+            model_in_query=True,
         )
-        multi_label = bool(option(parameters, "multi_label", bool))
-        scores = zero_shot.rank(model.pipeline, pairs, multi_label)
-        return Response(
-            [{"label": label, "score": score} for label, score in scores],
-            headers=truncation_headers([any(pair.truncated for pair in pairs.values())]),
+
+    def post(self, request: Request, task: str) -> HttpResponse:
+        asked = parse(_request_for(self.task), read_json(request))
+        inputs, options = asked.texts(), asked.parameters or Parameters()
+        predictor = self.model_in_query().pipeline
+        verdicts = require_all(judge(predictor, inputs, asked.is_batch, options.truncation is not False))
+        rankings = [ranked(verdict, options.function_to_apply or "softmax", options.top_k) for verdict in verdicts]
+        return respond(Rankings(rankings), headers=truncation_headers(verdict.truncated for verdict in verdicts))
+
+
+class ZeroShotParameters(Body):
+    candidate_labels: SkipValidation[
+        Annotated[list[Text], Field(min_length=1, max_length=zero_shot.MAX_LABELS)] | str
+    ] = Field(description="A list, or one string with commas between the labels.")
+    hypothesis_template: str | None = Field(None, description=f"By default: {zero_shot.DEFAULT_TEMPLATE}")
+    multi_label: bool | None = Field(None, description="Score each label by itself.")
+    truncation: Truncates = None
+
+    def labels(self) -> list[str]:
+        if not isinstance(self.candidate_labels, list | str | None):
+            raise InputError("candidate_labels must be a list.", "wrong_type", "candidate_labels")
+        given = self.candidate_labels or []
+        return list(split_commas(given)) if isinstance(given, str) else given
+
+
+class ZeroShotRequest(Body):
+    inputs: Text
+    parameters: ZeroShotParameters
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _lacks_only_its_labels(cls, sent: object) -> object:
+        """Without `parameters`, the error should say that the labels are missing."""
+        return {} if sent is None else sent
+
+
+class ZeroShot(TaskView):
+    fixed_task = MNLI.name
+
+    @classmethod
+    def describe(cls, task: Task, path: str) -> Decorator:
+        return operation(
+            "hugging_face_zero_shot",
+            "Which of these labels fits the text?",
+            tag="Hugging Face",
+            body=ZeroShotRequest,
+            answer=Ranking,
+            example={"inputs": "The striker scored twice.", "parameters": {"candidate_labels": ["sports", "cooking"]}},
+            model_in_query=True,
         )
+
+    def post(self, request: Request) -> HttpResponse:
+        asked = parse(ZeroShotRequest, read_json(request))
+        options, predictor = asked.parameters, self.model_in_query().pipeline
+        template = zero_shot.DEFAULT_TEMPLATE if options.hypothesis_template is None else options.hypothesis_template
+        truncate = options.truncation is not False
+        pairs = zero_shot.encode_pairs(predictor, asked.inputs, options.labels(), template, truncate)
+        scores = zero_shot.rank(predictor, pairs, bool(options.multi_label))
+        return respond(ranking(scores), headers=truncation_headers([any(pair.truncated for pair in pairs.values())]))
