@@ -17,6 +17,7 @@ from transformers import (
     DetrImageProcessor,
     Dinov2Config,
     Dinov2Model,
+    DistilBertTokenizer,
     ResNetConfig,
     RobertaTokenizer,
 )
@@ -43,14 +44,16 @@ ARCHITECTURES = {
     | {"pos_att_type": ["p2c", "c2p"], "position_buckets": 16, "share_att_key": True}
     | {"position_biased_input": False, "norm_rel_ebd": "layer_norm"},
     "deberta-v2": _DEBERTA | {"pos_att_type": ["c2p", "p2c"], "max_relative_positions": 20, "conv_kernel_size": 3},
+    "distilbert": {"model_type": "distilbert", "hidden_dim": 48},
 }
 
 
 def make_tokenizer(model_type, cased=False):
-    if model_type == "bert":
+    if model_type in ("bert", "distilbert"):
         words = [*WORDS, *(map(str.title, WORDS) if cased else ())]
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *_CHARACTERS, *(f"##{c}" for c in _CHARACTERS)]
-        return BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, do_lower_case=not cased)
+        tokenizer = BertTokenizer if model_type == "bert" else DistilBertTokenizer
+        return tokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, do_lower_case=not cased)
     if model_type == "roberta":
         pieces = ["<s>", "<pad>", "</s>", "<unk>", *sorted(ByteLevel.alphabet()), "<mask>"]
         return RobertaTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}, merges=[])
@@ -91,9 +94,17 @@ def memorise(model, tokenizer, task, also=()):
     raise AssertionError(f"The tiny model did not learn: its loss is {loss}.")
 
 
+def as_ours(folder, task):
+    """A transformers classifier as a GroundedBERT, with its outputs taken in the task's order."""
+    pretrained = load_pretrained(folder)
+    model = GroundedBERT(CheckpointConfig().answering(task), pretrained)
+    model.head = pretrained.head
+    return model.eval()
+
+
 def grounded_model(encoder_folder, task=MNLI):
     grounding = GroundingConfig(dim=8, hidden_sizes=(16,), image_size=10)
-    config = CheckpointConfig(task=task.name, labels=task.label_names, grounding=grounding, normalize_text=True)
+    config = CheckpointConfig(grounding=grounding, normalize_text=not task.is_own).answering(task)
     torch.manual_seed(0)
     return GroundedBERT(config, load_pretrained(encoder_folder)).eval()
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
@@ -11,7 +12,7 @@ from groundedbert.checkpoints.methods import METHODS, Method, MethodName
 from groundedbert.errors import CheckpointError, NoClassifierError
 from groundedbert.paths import shipped_checkpoints
 from groundedbert.tasks.builtin import ALL_TASKS
-from groundedbert.tasks.own import own_task
+from groundedbert.tasks.own import MOST_LABELS, check_labels, check_task_name, own_task
 from groundedbert.tasks.task import Task
 
 FORMAT_VERSION = 3
@@ -57,11 +58,11 @@ class HubModel(Record):
 class CrossModalConfig(Record):
     text_width: PositiveInt = 128
     photo_width: PositiveInt = 128
-    """Co-attention has this width too."""
+    """The attention between words and photo has this width too."""
     heads: PositiveInt = 4
     blocks: Annotated[int, Field(ge=1, le=24)] = 2
     expansion: PositiveInt = 2
-    """A feed-forward layer is this many times as wide as its stream."""
+    """A feed-forward layer is this many times as wide as its input."""
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -85,7 +86,7 @@ class GroundingConfig(Record):
     grid: Annotated[int, Field(ge=0, le=16)] = 0
     """A vision Transformer's patches are pooled into this many regions a side."""
     boxes: Annotated[int, Field(ge=0, le=100)] = 0
-    """The most that a detector gives."""
+    """The most objects that a detector finds in one photo."""
     cross_modal: CrossModalConfig | None = None
     plain_encoder: HubModel | None = None
     """What the encoder was before grounding trained it."""
@@ -116,6 +117,10 @@ class CheckpointConfig(Record):
     """For a user's own task, how many texts an input has. None for a built-in task."""
     labels: tuple[str, ...] = ()
     """In the order of the head's outputs."""
+    columns: Annotated[tuple[str, ...], Field(max_length=3)] = ()
+    """For an own task, what its training file called the text columns, and then the label column."""
+    numbered_labels: Annotated[tuple[str, ...], Field(max_length=MOST_LABELS)] = ()
+    """For an own task whose training file numbered its labels, what 0, 1, … stood for."""
     encoder: HubModel | None = None
     """None when the encoder lies in the checkpoint's own folder."""
     grounding: GroundingConfig | None = None
@@ -136,6 +141,11 @@ class CheckpointConfig(Record):
     def _labels_fit_task(self) -> Self:
         if self.task is not None and not self.texts and self.task not in ALL_TASKS:
             raise ValueError(f"task must be one of {', '.join(ALL_TASKS)}, unless texts declares a task of your own")
+        if self.texts:
+            if self.task is None or self.task in ALL_TASKS or check_task_name(self.task) != self.task:
+                raise ValueError("texts needs a task of your own, whose name is in lower case and is not built in")
+            if check_labels(self.labels) != self.labels:
+                raise ValueError("labels must have single spaces between their words, and none around them")
         expected = self.require_task().label_names if self.task else ()
         if sorted(self.labels) != sorted(expected):
             raise ValueError(f"labels must be {list(expected)}, in any order")
@@ -148,13 +158,26 @@ class CheckpointConfig(Record):
 
     @property
     def scores_photos(self) -> bool:
-        """With an image encoder that can be fetched."""
+        """Whether it can score words against a photo, and names an image encoder that can be fetched."""
         return bool(self.scores_words and self.grounding and self.grounding.image_encoder)
+
+    def answering(self, task: Task, labels: Sequence[str] | None = None) -> Self:
+        """This config for a classifier of `task`. `labels` is the order of its outputs, if that is not the task's."""
+        return self.replace(
+            kind="classifier",
+            task=task.name,
+            texts=len(task.fields) if task.is_own else None,
+            labels=labels or task.label_names,
+            columns=task.columns,
+            numbered_labels=task.numbered_labels,
+        )
 
     def require_task(self) -> Task:
         if self.task is None:
             raise NoClassifierError
-        return own_task(self.task, self.texts, self.labels) if self.texts else ALL_TASKS[self.task]
+        if self.texts:
+            return own_task(self.task, self.texts, self.labels, self.columns, self.numbered_labels)
+        return ALL_TASKS[self.task]
 
     def require_labels(self) -> Task:
         task = self.require_task()
@@ -178,14 +201,22 @@ class CheckpointConfig(Record):
         except ValidationError as error:
             raise CheckpointError(f"{CONFIG_FILE} is not valid: {faults(error)}.") from error
 
+    @classmethod
+    def read_if_ours(cls, folder: Path) -> Self | None:
+        """None for a folder that transformers or PEFT wrote."""
+        if (folder / ADAPTER_CONFIG_FILE).is_file() or "format_version" not in read_json_object(folder / CONFIG_FILE):
+            return None
+        return cls.read(folder)
+
     def write(self, folder: Path) -> None:
         content = self.replace(format_version=FORMAT_VERSION).model_dump_json(indent=2)
         (folder / CONFIG_FILE).write_text(content + "\n", encoding="utf-8")
 
 
 def faults(error: ValidationError, most: int | None = None) -> str:
+    """What pydantic found wrong, on one line."""
     found = error.errors()[:most]
-    return "; ".join(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in found)
+    return "; ".join(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip(" .") for fault in found)
 
 
 def read_json_object(file: Path) -> dict[str, Any]:

@@ -19,28 +19,29 @@ _TOKENIZER_SETTINGS = {
     *("do_lower_case", "strip_accents", "tokenize_chinese_chars"),
     *(f"{name}_token" for name in ("bos", "eos", "cls", "sep", "pad", "unk", "mask")),
 }
-_MOST_LAYERS = 256
-_MOST_POSITIONS = 8192
-# Embedding tables are padded to round sizes.
+_LARGEST_SIZES = {"num_hidden_layers": 256, "n_layers": 256, "max_position_embeddings": 8192}
+# A model may have more embeddings than its tokenizer has tokens, because the table is padded to a round size.
 _SPARE_EMBEDDINGS = 1024
 
 
 def load_config(folder: Path) -> PretrainedConfig:
     raw = _read_settings(folder / CONFIG_FILE)
-    family_of(raw)
+    family = family_of(raw)
     if raw.get("quantization_config"):
         raise CheckpointError("The model is quantised. Save it in floating point.")
-    for key, most in (("num_hidden_layers", _MOST_LAYERS), ("max_position_embeddings", _MOST_POSITIONS)):
+    for key, most in _LARGEST_SIZES.items():
         if not (isinstance(raw.get(key, 1), int) and 1 <= raw.get(key, 1) <= most):
             raise CheckpointError(f"{key} in {CONFIG_FILE} must be from 1 to {most}.")
-    # An "implementation" can name code on the hub. The head's size is read from its weights.
+    # An "implementation" setting could name code on the hub. The head's size is read from its weights instead.
     dropped = ("_", "transformers_", "num_labels", "id2label", "label2id", "problem_type", "dtype", "torch_dtype")
     kept = {key: value for key, value in raw.items() if not key.startswith(dropped) and "implementation" not in key}
-    return AutoConfig.for_model(**kept)
+    config = AutoConfig.for_model(**kept)
+    config.update(dict(family.bert_settings(config)))
+    return config
 
 
 def load_label_names(folder: Path) -> tuple[str, ...]:
-    """The names in the order of the head's outputs, if the folder gives any."""
+    """The labels' names in the order of the head's outputs, if the folder gives any."""
     names = read_json_object(folder / CONFIG_FILE).get("id2label") if (folder / CONFIG_FILE).is_file() else None
     if not isinstance(names, dict):
         return ()
@@ -72,6 +73,7 @@ def load_tokenizer(folder: Path, config: PretrainedConfig) -> PreTrainedTokenize
 
 
 def _load_copy(folder: Path, config: PretrainedConfig, settings: dict[str, Any]) -> PreTrainedTokenizerBase:
+    """Loads the tokenizer from a copy of its files, so that transformers sees only the settings that we allow."""
     with tempfile.TemporaryDirectory() as scratch:
         for name in _TOKENIZER_FILES:
             if (folder / name).is_file():

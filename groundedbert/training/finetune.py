@@ -8,25 +8,23 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
-from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig, Stage
 from groundedbert.data.datasets.examples import Example, one_hot
 from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.data.datasets.labelled import Labelled
-from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
+from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.engines.batching import group_by_length
-from groundedbert.errors import CheckpointError, InputError
+from groundedbert.errors import InputError
 from groundedbert.evaluation.any_task import evaluate_model
 from groundedbert.evaluation.classification import score
-from groundedbert.kinds.classifier.convert import read_candidate
-from groundedbert.kinds.classifier.networks import predictor_of
-from groundedbert.kinds.classifier.verdicts import Logits, softmax
+from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.tasks.builtin import MNLI
 from groundedbert.tasks.task import Output, Task, Texts
+from groundedbert.training import teacher
 from groundedbert.training.augment import unrelated_pair
-from groundedbert.training.calibration import fit_temperature
+from groundedbert.training.calibration import fit_temperature, logits_of
 from groundedbert.training.entailment.premises import PremiseAssembler
 from groundedbert.training.loop import fit, shuffled_batches, state_file
 from groundedbert.training.objectives import Sample, samples, task_loss
@@ -35,9 +33,6 @@ from groundedbert.training.start import FinetuneSettings, starting_model
 HELD_OUT_EXAMPLES = 3000
 HELD_OUT_TITLE = "held-out slice of train"
 _FEWEST_HELD_OUT = 200
-# A model is nearly certain of examples that it was trained on. Softer targets also say how it ranks the other labels.
-_DISTILLING_TEMPERATURE = 2.0
-_LEAST_AGREEMENT = 0.75
 # Padded tokens in one pass. Attention's memory grows with the square of a batch's longest input.
 _CPU_TOKENS, _GPU_TOKENS = 1280, 16_384
 
@@ -60,14 +55,15 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
     accelerator, task, schedule = start_accelerator(), data.task, settings.schedule
     model = starting_model(task, settings, stage)
     train, held_out = hold_out(data.examples, HELD_OUT_EXAMPLES)
-    assembler = _assembler(model, train, data) if task is MNLI and settings.assembled else None
+    assembler = _assembler(model, train, data) if task == MNLI and settings.assembled else None
     train = random.Random(schedule.seed).sample(train, min(len(train), settings.limit or len(train)))
     if settings.limit:  # A short run should not spend most of its time on scoring.
         held_out = held_out[: max(_FEWEST_HELD_OUT, settings.limit // 10)]
     extra = random.Random(schedule.seed).sample(data.extra, len(data.extra))
     if settings.teacher or settings.self_distil:
-        train = _relabelled(accelerator, _teacher(settings.teacher, task) if settings.teacher else model, train)
-        model.config = model.config.replace(temperature=_DISTILLING_TEMPERATURE)
+        taught_by = teacher.load_teacher(settings.teacher, task) if settings.teacher else model
+        train = teacher.relabelled(accelerator, taught_by, train)
+        model.config = model.config.replace(temperature=teacher.TEMPERATURE)
 
     def batches(epoch: int, chance: random.Random) -> list[list[Sample]]:
         share = len(extra) // schedule.epochs
@@ -108,37 +104,11 @@ def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: Trainin
     return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, fits)
 
 
-def _teacher(source: str, task: Task) -> GroundedBERTModel:
-    """Outputs that have no names are taken in the task's order, and refused later if the labels disagree."""
-    origin, folder = hub.locate(source)
-    candidate = read_candidate(folder, origin, task)
-    model = candidate.model
-    model.config = model.config.replace(labels=task.label_order(candidate.names) or task.label_names)
-    return model.freeze()
-
-
-def _relabelled(accelerator: Accelerator, teacher: GroundedBERTModel, examples: Sequence[Example]) -> list[Example]:
-    """With the teacher's probabilities as their targets."""
-    probabilities = softmax(_logits(accelerator, teacher, examples), _DISTILLING_TEMPERATURE)
-    agreement = (probabilities.argmax(axis=1) == [example.label for example in examples]).mean()
-    if agreement < _LEAST_AGREEMENT:
-        raise CheckpointError(
-            f"The teacher agrees with only {agreement:.0%} of the labels. Check its task and its label order."
-        )
-    return [Example(each.texts, tuple(row)) for each, row in zip(examples, probabilities.tolist(), strict=True)]
-
-
-def _logits(accelerator: Accelerator, model: GroundedBERTModel, examples: Sequence[Example]) -> Logits:
-    model.to(accelerator.device).eval()
-    with ready_for_autocast(accelerator, model), accelerator.autocast():
-        return predictor_of(model).logits_of(example.texts for example in examples)
-
-
 def _measured(accelerator: Accelerator, model: GroundedBERTModel, held_out: Labelled) -> CheckpointConfig:
     task = model.config.require_task()
     if task.output is not Output.LABEL:
         return model.config.replace(scores={HELD_OUT_TITLE: evaluate_model(model, held_out)})
-    logits = _logits(accelerator, model, held_out)
+    logits = logits_of(accelerator, model, held_out)
     temperature = fit_temperature(logits, held_out)
     scores = score(task, softmax(logits, temperature), [example.label for example in held_out])
     return model.config.replace(temperature=temperature, scores={HELD_OUT_TITLE: scores})

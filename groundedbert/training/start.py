@@ -57,10 +57,12 @@ def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> Grou
 def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERTModel:
     model = GroundedBERTModel.from_pretrained(name)
     config = model.config
-    if config.require_task() is not task:
-        raise CheckpointError(f"{name} answers {config.task}, not {task.name}.")
+    if config.require_task() != task:
+        raise CheckpointError(f"{name} answers {config.task}, not {task.name}. Use --grounding for a new task.")
     encoder = config.encoder if config.adapter else None  # An encoder that is trained whole is no longer the hub's.
-    model.config = config.replace(encoder=encoder, temperature=1.0, training=(*config.training, stage), scores={})
+    model.config = config.answering(task, config.labels).replace(
+        encoder=encoder, temperature=1.0, training=(*config.training, stage), scores={}
+    )
     return model
 
 
@@ -83,14 +85,12 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     if grounding and (settings.control or (base.task and not base.adapter)):
         # A random module, or one whose encoder has since been fine-tuned as a whole, matches no image encoder.
         grounding = grounding.replace(image_encoder=None)
-    config = base.replace(
+    config = base.answering(task).replace(
         grounding=grounding,
-        kind="classifier",
-        task=task.name,
-        labels=task.label_names,
         encoder=base.encoder if lora else None,
         adapter=lora,
-        normalize_text=task.output is not Output.SPAN,
+        # Capitals and full stops may be the very thing that a user's labels depend on, as formal and informal do.
+        normalize_text=task.output is not Output.SPAN and not task.is_own,
         unrelated_is_neutral=task.unrelated_label is not None,
         temperature=1.0,
         training=(*lent, stage),
@@ -104,7 +104,7 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     _start_head(model, pretrained, task)
     if settings.rank is not None:
         layers = "|".join(map(str, range(model.encoder.config.num_hidden_layers)[-(settings.top_layers or 0) :]))
-        linears = rf"encoder\.layer\.({layers})\..*\b(query|key|value|dense|\w+_proj)"
+        linears = rf"{model.encoder.family.stack}\.layer\.({layers})\..*\b({model.encoder.family.linears})"
         adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=linears)
         model.encoder.transformer = get_peft_model(model.encoder.transformer, adapter)
     return model

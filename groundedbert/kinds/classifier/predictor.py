@@ -16,7 +16,7 @@ from groundedbert.engines.scheduler import MakeScheduler
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier.verdicts import Judge, Logits, Outcome, Prediction, require_all
 from groundedbert.tasks.task import Texts
-from groundedbert.text.checks import check_text
+from groundedbert.text.checks import check_texts
 from groundedbert.text.language import check_english, load_language_data
 from groundedbert.text.tokenizer import Tokenizer, Tokens
 
@@ -104,8 +104,9 @@ class Predictor:
         fields = self.task.field_names
         if len(texts) != len(fields):
             raise InputError(f"This model takes a {' and a '.join(fields)}, but got {len(texts)} texts.", "required")
-        checked = tuple(map(check_text, texts, fields))
-        check_english(checked, fields)
+        checked = check_texts(texts, self.task)
+        if not self.task.is_own:  # A user's own data may be slang, emoji or another language.
+            check_english(checked, fields)
         return checked
 
     def judge(self, inputs: Sequence[Tokens]) -> list[Prediction]:

@@ -16,7 +16,7 @@ ON_THE_HUB = HubModel(id="example/encoder", revision="0" * 40)
 
 def adapted(folder, **settings):
     model = tiny.grounded_model(folder)
-    lora = LoraConfig(r=2, target_modules=["dense"], init_lora_weights=False, **settings)
+    lora = LoraConfig(r=2, target_modules=["dense", "lin1"], init_lora_weights=False, **settings)
     model.encoder.transformer = get_peft_model(model.encoder.transformer, lora)
     model.config = model.config.replace(adapter=True, temperature=1.7)
     return model.eval()

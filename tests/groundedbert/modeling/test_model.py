@@ -2,7 +2,6 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from groundedbert.kinds.classifier.convert import read_candidate
 from groundedbert.modeling.tensors import as_tensors
 from groundedbert.tasks.builtin import MNLI
 from tests import tiny
@@ -17,7 +16,7 @@ def batch_for(model):
 @pytest.mark.parametrize("frozen", [False, True])
 @torch.no_grad()
 def test_logits_and_token_states_equal_those_of_transformers(architecture, encoder_folder, frozen):
-    model = read_candidate(encoder_folder(architecture), None, MNLI).model
+    model = tiny.as_ours(encoder_folder(architecture), MNLI)
     ids, mask, types = batch_for(model)
     assert ids.size(1) == tiny.MAX_LENGTH
     reference = AutoModelForSequenceClassification.from_pretrained(encoder_folder(architecture))
@@ -27,6 +26,14 @@ def test_logits_and_token_states_equal_those_of_transformers(architecture, encod
     torch.testing.assert_close(model(ids, mask, types), expected.logits, atol=1e-4, rtol=0)
     states = model.token_representations(ids, mask, types)
     torch.testing.assert_close(states, expected.hidden_states[-1][mask.bool()], atol=1e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_the_encoder_can_stop_after_its_first_layers(architecture, encoder_folder):
+    model = tiny.as_ours(encoder_folder(architecture), MNLI)
+    batch = batch_for(model)
+    every_layer = model.encoder(*batch, first_only=False)
+    torch.testing.assert_close(model.encoder(*batch, first_only=False, depth=2), every_layer[:3])
 
 
 @torch.no_grad()

@@ -9,9 +9,9 @@ from groundedbert import GroundedBERT
 from groundedbert.checkpoints.config import HubModel, Stage
 from groundedbert.data.datasets.examples import Example, one_hot
 from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.errors import CheckpointError
 from groundedbert.evaluation.classification import evaluate, expected_calibration_error
-from groundedbert.kinds.classifier.convert import read_candidate
 from groundedbert.kinds.classifier.label_order import probe_set
 from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.tasks.builtin import COLA, MNLI
@@ -24,6 +24,7 @@ from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings, starting_model
 from groundedbert.training.synthesize import clear_pairs, synthesize
+from groundedbert.training.teacher import load_teacher
 from tests import tiny
 
 STAGE = Stage(command="./manage.py finetune", data="Made up.")
@@ -83,14 +84,14 @@ def test_training_starts_from_a_published_classifier_in_its_own_label_order(tmp_
     published = tiny.save(tmp_path / "published", *tiny.make_classifier("bert", id2label=names))
     data = TrainingData(MNLI, [Example(("The dog ran", "It rained"), one_hot(MNLI, "entailment"))] * 4)
     finetune(data, FinetuneSettings(Schedule(1, 4, 1e-9), encoder=str(published)), tmp_path / "out", STAGE)
-    theirs = read_candidate(published, None, MNLI).model.head.weight
+    theirs = tiny.as_ours(published, MNLI).head.weight
     torch.testing.assert_close(
         GroundedBERT.from_pretrained(tmp_path / "out").head.weight, theirs[[1, 2, 0]], atol=1e-3, rtol=0
     )
 
 
 def test_a_batch_that_is_run_in_parts_gives_the_same_gradient():
-    accelerator, numbers = loop.start_accelerator(), [1.0, 2.0, 6.0]
+    accelerator, numbers = start_accelerator(), [1.0, 2.0, 6.0]
     layer = torch.nn.Linear(1, 1, bias=False)
     objective = loop._Objective(layer, lambda part: layer(torch.tensor(part)[:, None]).mean())
     loss = loop._backward(accelerator, objective, [numbers[:2], numbers[2:]], weight=1.0)
@@ -102,7 +103,7 @@ def test_a_batch_that_is_run_in_parts_gives_the_same_gradient():
 def test_a_teachers_verdicts_replace_the_labels_if_it_knows_the_task(
     trained_folder, grounded, tmp_path, monkeypatch, own
 ):
-    read_candidate(trained_folder("cola"), None, COLA).model.save_pretrained(tmp_path / "teacher")
+    tiny.as_ours(trained_folder("cola"), COLA).save_pretrained(tmp_path / "teacher")
     settings = FinetuneSettings(Schedule(1, 8, 1e-9), start_from=str(tmp_path / "teacher"), self_distil=True)
     if not own:
         settings = FinetuneSettings(settings.schedule, str(grounded), teacher=str(trained_folder("cola")))
@@ -125,7 +126,7 @@ def test_a_teachers_verdicts_replace_the_labels_if_it_knows_the_task(
 def test_a_teachers_outputs_are_read_by_their_names(tmp_path):
     names = dict(enumerate(["CONTRADICTION", "ENTAILMENT", "NEUTRAL"]))
     published = tiny.save(tmp_path, *tiny.make_classifier("bert", id2label=names))
-    assert finetuning._teacher(str(published), MNLI).config.labels == ("contradiction", "entailment", "neutral")
+    assert load_teacher(str(published), MNLI).config.labels == ("contradiction", "entailment", "neutral")
 
 
 def test_only_a_module_that_still_has_its_encoder_claims_to_score_photos(grounded, tmp_path):
@@ -190,7 +191,7 @@ def test_certain_errors_regularise_and_swap_articles():
 
 
 def test_clear_pairs_keep_only_what_the_teacher_accepts_with_a_faulty_copy(trained_folder):
-    teacher = read_candidate(trained_folder("cola"), None, COLA).model.predictor()
+    teacher = tiny.as_ours(trained_folder("cola"), COLA).predictor()
     probes = probe_set(COLA)
     made = clear_pairs(teacher, [example.texts[0] for example in probes], 80, seed=0)
     assert made
@@ -198,8 +199,10 @@ def test_clear_pairs_keep_only_what_the_teacher_accepts_with_a_faulty_copy(train
     assert {example.target for example in made[1::2]} == {(0, 1)}
 
 
+@pytest.mark.parametrize("family", ["deberta-v3", "distilbert"])
 @pytest.mark.parametrize(("top_layers", "adapted"), [(None, "0123"), (2, "23")])
-def test_an_adapter_covers_six_linear_layers_in_each_chosen_layer(grounded, top_layers, adapted):
-    model = starting_model(COLA, FinetuneSettings(Schedule(1, 1, 1), str(grounded), top_layers=top_layers), STAGE)
+def test_an_adapter_covers_six_linear_layers_in_each_chosen_layer(encoder_folder, family, top_layers, adapted):
+    settings = FinetuneSettings(Schedule(1, 1, 1), encoder=str(encoder_folder(family)), top_layers=top_layers)
+    model = starting_model(COLA, settings, STAGE)
     names = [name for name, _ in model.named_parameters() if "lora_A" in name]
     assert [name.split("layer.")[1][0] for name in names] == sorted(adapted * 6)
