@@ -1,4 +1,4 @@
-"""Unpacking a zip or a tar into a folder that nothing in it can leave."""
+"""Unpacking a zip or a tar, so that no path or link in it reaches outside the target folder."""
 
 import gzip
 import lzma
@@ -31,7 +31,7 @@ class _Entry:
     size: int
     open: Callable[[], IO[bytes] | None] | None = None
     link: str | None = None
-    """What it links to, from the archive's top."""
+    """If it is a link, its target, relative to the top of the archive."""
 
 
 def unpack(archive: Path, target: Path, limit: int) -> None:

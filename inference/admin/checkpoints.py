@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.builtin import ALL_TASKS
 from inference import registry
 from inference.admin.base import PageAdmin, require
 from inference.checkpoints.forms import UploadForm
@@ -20,7 +20,7 @@ from inference.serving.live import live_models
 from inference.storage import checkpoint_files
 from inference.verdicts.pages.forms import TaskForm
 from inference.verdicts.pages.verdict import Verdict
-from inference.web.error_views import too_large_message
+from inference.web.errors import too_large_message
 
 
 @admin.register(Checkpoint)
@@ -32,7 +32,8 @@ class CheckpointAdmin(PageAdmin):
         return "files unreadable" if config is None else "grounded" if config.grounding else "not grounded"
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        previous = filter(None, map(Checkpoint.previous_default, TASKS)) if self.has_change_permission(request) else ()
+        tasks = Checkpoint.objects.order_by("task").values_list("task", flat=True).distinct()
+        previous = filter(None, map(Checkpoint.previous_default, tasks)) if self.has_change_permission(request) else ()
         return super().changelist_view(request, {"title": "Checkpoints", "roll_backs": list(previous)})
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -41,36 +42,30 @@ class CheckpointAdmin(PageAdmin):
         if form.is_valid():
             return _watch(form.submit(request.user.get_username()))
         limit = settings.MAX_UPLOAD_BYTES
-        return self.page(
-            request, "upload", "Add a checkpoint", form=form, limit=limit, too_large=too_large_message(limit)
-        )
+        tasks = [task for task in (ALL_TASKS | registry.tasks()).values() if task.labels]
+        context = {"form": form, "tasks": tasks, "limit": limit, "too_large": too_large_message(limit)}
+        return self.page(request, "upload", "Add a checkpoint", **context)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         checkpoint = self.viewed_object(request, object_id)
         if "change" in request.POST:
             require(self.has_change_permission(request))
             return self._change(request, checkpoint)
-        task, loaded = TASKS[checkpoint.task], live_models.loaded
-        trying = request.method == "POST"
-        form = TaskForm(task, loaded, {**request.POST.dict(), "model": checkpoint.name} if trying else None)
-        verdict = None
-        if trying:
-            with form.showing_refusals():
-                verdict = Verdict.of(task, form.judge(form.chosen_model()))
+        config, is_dispensable = _config(checkpoint), registry.is_dispensable(checkpoint)
         return self.page(
             request,
             "detail",
             checkpoint.name,
             checkpoint=checkpoint,
-            config=_config(checkpoint),
-            default=Checkpoint.objects.filter(task=task.name, is_default=True).first(),
-            previous=Checkpoint.previous_default(task.name),
-            is_loaded=checkpoint.name in loaded.models,
-            form=form,
-            verdict=verdict,
+            config=config,
+            kind=registry.kind_for(checkpoint.task),
+            default=Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first(),
+            previous=Checkpoint.previous_default(checkpoint.task),
             changes=checkpoint.history()[:20],
             may_change=self.has_change_permission(request),
-            may_delete=self.has_delete_permission(request) and checkpoint.stored_as and not checkpoint.is_default,
+            is_dispensable=is_dispensable,
+            may_delete=self.has_delete_permission(request) and checkpoint.stored_as and is_dispensable,
+            **_trial(request, checkpoint),
         )
 
     def _change(self, request: HttpRequest, checkpoint: Checkpoint) -> HttpResponse:
@@ -110,15 +105,29 @@ class CheckpointAdmin(PageAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Refuses before the user is asked to confirm."""
         for checkpoint in objs:
-            registry.check_removable(checkpoint)
+            registry.check_removable(checkpoint, along_with=[other.name for other in objs])
         return super().get_deleted_objects(objs, request)
 
     def delete_model(self, request: HttpRequest, obj: Checkpoint) -> None:
         registry.remove(obj.name, request.user.get_username())
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Checkpoint]) -> None:
-        for checkpoint in queryset:
+        for checkpoint in queryset.order_by("is_default"):  # A default can only go last.
             self.delete_model(request, checkpoint)
+
+
+def _trial(request: HttpRequest, checkpoint: Checkpoint) -> dict[str, Any]:
+    """For a classifier that is loaded: the form to try it with, and its verdict once that form is sent."""
+    loaded = live_models.loaded
+    model = loaded.models.get(checkpoint.name)
+    if model is None or not model.config.labels:
+        return {}
+    sent = {**request.POST.dict(), "model": model.name} if request.method == "POST" else None
+    form, verdict = TaskForm(model.config.require_task(), loaded, sent), None
+    if sent:
+        with form.showing_refusals():
+            verdict = Verdict.of(form.task, form.judge(model))
+    return {"form": form, "verdict": verdict}
 
 
 def _config(checkpoint: Checkpoint) -> CheckpointConfig | None:

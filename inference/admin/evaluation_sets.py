@@ -11,7 +11,7 @@ from groundedbert.data.datasets.examples import read_examples
 from groundedbert.data.files import DataFile
 from groundedbert.data.tables.sources import Layout
 from groundedbert.errors import DataError
-from groundedbert.tasks.builtin import TASKS
+from inference import registry
 from inference.admin.base import PageAdmin, require
 from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, EvaluationSet, Job
@@ -21,6 +21,7 @@ _LARGEST_FILE = 32 * 2**20
 
 
 class EvaluationSetForm(LayoutForm, forms.ModelForm):
+    task = forms.ChoiceField()
     file = forms.FileField(
         help_text=f"GLUE, CSV, TSV, XLSX or JSON with a label column, up to {_LARGEST_FILE // 2**20} MB."
     )
@@ -29,11 +30,16 @@ class EvaluationSetForm(LayoutForm, forms.ModelForm):
         model = EvaluationSet
         fields = ["name", "task", "file"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.tasks = registry.tasks()
+        self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
+
     def clean(self) -> None:
         super().clean()
         if self.errors:
             return
-        upload, task = self.cleaned_data["file"], TASKS[self.cleaned_data["task"]]
+        upload, task = self.cleaned_data["file"], self.tasks[self.cleaned_data["task"]]
         file = DataFile(Path(upload.temporary_file_path()), upload.name, _LARGEST_FILE)
         try:
             examples = read_examples(file, task, Layout.of(self.cleaned_data))
@@ -69,6 +75,7 @@ class EvaluationSetAdmin(PageAdmin):
             "compare",
             f"Compare on {data}",
             data=data,
+            task=registry.tasks().get(data.task),
             checkpoints=checkpoints,
             pending=[job for job in latest if not job.is_finished],
             failed=[job for job in latest if job.status == Job.Status.FAILED],

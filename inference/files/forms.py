@@ -8,9 +8,10 @@ from django import forms
 from django.conf import settings
 from django.db.models import Sum
 from django.utils import timezone
+from django.utils.html import format_html
 
 from groundedbert.errors import InputError
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.builtin import COLA
 from inference.jobs.file_jobs import enqueue
 from inference.jobs.lifecycle import keep_upload
 from inference.models import FileJob
@@ -27,21 +28,27 @@ _OPTIONS = (*LayoutForm.base_fields, "truncate")
 
 class FileForm(LayoutForm):
     task = forms.ChoiceField(
-        label="Question", choices=[(task.name, task.question) for task in TASKS.values()], widget=forms.RadioSelect
+        label="Question",
+        widget=forms.RadioSelect,
+        error_messages={"invalid_choice": "That question is not offered now. Choose another."},
     )
     file = forms.FileField(max_length=255)
     model = forms.CharField(required=False, widget=forms.Select)
-    truncate = forms.BooleanField(required=False, label="Cut overlong sentences and premises to fit")
+    truncate = forms.BooleanField(required=False, label="Cut overlong texts to fit")
 
     def __init__(self, loaded: LoadedModels, owner: str, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, initial={"task": next(iter(TASKS))}, label_suffix="")
+        super().__init__(data, files, initial={"task": COLA.name}, label_suffix="")
         self.loaded, self.owner = loaded, owner
+        self.fields["task"].choices = [  # type: ignore[attr-defined]
+            (name, format_html("{} <code>{}</code>", task.question, ", ".join(task.field_names)))
+            for name, task in loaded.tasks.items()
+        ]
         offered = [(model.name, model.title) for task in loaded.tasks for model in loaded.offered(task)]
         self.fields["model"].widget.choices = [("", "The default"), *offered]
 
     @classmethod
     def like(cls, job: FileJob, loaded: LoadedModels) -> Self:
-        """With a failed job's choices, for sending its file again."""
+        """A form that is filled in with a failed job's choices, for sending its file again."""
         form = cls(loaded, job.owner)
         options = {name: job.arguments.get(name) for name in _OPTIONS}
         typed = {name: ", ".join(value) if isinstance(value, list) else value for name, value in options.items()}

@@ -27,7 +27,7 @@ def _own_jobs(request: HttpRequest) -> QuerySet[FileJob]:
 
 
 def _new_owner(request: HttpRequest) -> str:
-    """Derived from the browser's CSRF secret, so that two clicks agree on it before either has started a session."""
+    """A secret for a new uploader. It comes from the CSRF secret, so both requests of a double click get the same."""
     get_token(request)  # Makes the secret if there is none.
     return salted_hmac("file_owner", request.META["CSRF_COOKIE"], algorithm="sha256").hexdigest()
 
@@ -69,8 +69,8 @@ def _outcome(job: FileJob) -> dict[str, Any]:
     if job.status == FileJob.Status.FAILED:
         return {"form": FileForm.like(job, live_models.loaded)}
     if job.status == FileJob.Status.DONE:
-        totals = zip(TASKS[job.task].label_names, (job.tally or {}).get("verdicts", ()), strict=False)
-        return {"preview": load_preview(job), "totals": list(totals)}
+        labels = (job.tally or {}).get("labels") or TASKS[job.task].label_names  # Before 0.5.0, none were stored.
+        return {"preview": load_preview(job), "labels": labels}
     return {}
 
 

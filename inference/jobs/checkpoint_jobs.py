@@ -12,7 +12,7 @@ from django_tasks import task
 from groundedbert.data.datasets.examples import Example, one_hot
 from groundedbert.errors import DataError
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.task import Task
 from inference import registry
 from inference.jobs.lifecycle import perform
 from inference.models import Checkpoint, Evaluation, EvaluationSet, Job
@@ -48,7 +48,7 @@ def subject(job: Job) -> Checkpoint | None:
 
 
 def outcome(job: Job) -> str:
-    """The job's message while that is true. Once its checkpoint has changed, what the job did and what holds now."""
+    """The job's message. If its checkpoint has changed since, this says what the job did and what holds now."""
     if job.status != Job.Status.DONE:
         return job.message
     checkpoint = subject(job)
@@ -76,23 +76,17 @@ def _check(job: Job) -> str:
         added = registry.add(source, job.checkpoint, task, labels, job.who, lambda step: job.update(message=step), pair)
     if arguments["default"]:
         added = registry.make_default(added.name, job.who, keep_previous=True)
-    job.update(arguments=arguments | {"default": added.is_default})  # A task's first checkpoint is, without asking.
+    job.update(arguments=arguments | {"default": added.is_default})  # A task's first checkpoint becomes it unasked.
     return f"{added} passed its checks and is {added.state}."
 
 
-def _required_subject(job: Job) -> Checkpoint:
-    checkpoint = subject(job)
-    if checkpoint is None:
-        raise registry.DeletedError(job.checkpoint)
-    return checkpoint
-
-
 def _enable(job: Job) -> str:
-    return f"{registry.enable(_required_subject(job).name, job.who)} is offered."
+    name = registry.find_as_of(job.checkpoint, job.created).name
+    return f"{registry.enable(name, job.who)} is offered."
 
 
 def _switch(job: Job) -> str:
-    name, keep_previous = _required_subject(job).name, job.arguments["keep_previous"]
+    name, keep_previous = registry.find_as_of(job.checkpoint, job.created).name, job.arguments["keep_previous"]
     checkpoint = registry.make_default(name, job.who, keep_previous=keep_previous)
     return f"{checkpoint} is the default for {checkpoint.task}."
 
@@ -100,15 +94,23 @@ def _switch(job: Job) -> str:
 def _evaluate(job: Job) -> str:
     from groundedbert.evaluation.comparison import measure
 
-    checkpoint, data = _required_subject(job), _evaluation_set(job, EvaluationSet.objects.all())
-    examples = [Example(tuple(texts), one_hot(TASKS[data.task], label)) for texts, label in data.examples]
+    checkpoint = registry.find_as_of(job.checkpoint, job.created)
+    data = _evaluation_set(job, EvaluationSet.objects.all())
     with registry.using(checkpoint) as folder:
-        result = measure(Predictor.load(folder).warm(), examples)
-    with registry.changing():  # Either may have been deleted meanwhile, and now neither can be.
+        predictor = Predictor.load(folder).warm()
+        result = measure(predictor, _examples(data, predictor.task))
+    with registry.changing():  # The checkpoint or the set may have been deleted during the run.
         checkpoint = registry.as_it_is_now(checkpoint)
         data = _evaluation_set(job, EvaluationSet.objects.defer("examples").select_for_update())
         Evaluation.objects.update_or_create(checkpoint=checkpoint, evaluation_set=data, defaults=asdict(result))
     return f"{checkpoint} was evaluated on {data}."
+
+
+def _examples(data: EvaluationSet, task: Task) -> list[Example]:
+    """A set outlives its task, whose name may since have been given to a task with other fields or labels."""
+    if any(len(texts) != len(task.fields) or label not in task.label_names for texts, label in data.examples):
+        raise DataError(f"{data} was made when {task.name} had other fields or labels. Upload the set again.")
+    return [Example(tuple(texts), one_hot(task, label)) for texts, label in data.examples]
 
 
 def _evaluation_set(job: Job, sets: QuerySet[EvaluationSet]) -> EvaluationSet:

@@ -1,3 +1,5 @@
+"""Scoring a visitor's file in the worker, and deleting the result again."""
+
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -13,13 +15,12 @@ from groundedbert.errors import DataError
 from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.kinds.classifier.scored_files import ResultWriter
 from groundedbert.kinds.classifier.scoring import Scorer, measure
-from groundedbert.tasks.builtin import TASKS
 from inference import registry
 from inference.jobs import file_scratch
 from inference.jobs.file_preview import Preview
 from inference.jobs.lifecycle import perform
 from inference.models import FileJob
-from inference.storage import shared_files
+from inference.storage import checkpoint_files, shared_files
 
 QUEUE = "files"
 
@@ -34,7 +35,7 @@ def enqueue(job: FileJob) -> None:
 
 
 def discard(jobs: Iterable[FileJob]) -> None:
-    """The worker notices within a moment if one of them is running, and stops it."""
+    """Deletes the jobs and their files. If one is running, the worker notices within a moment and stops it."""
     for job in jobs:
         _delete_files(job.upload, job.result, job.preview)
         job.delete()
@@ -46,7 +47,7 @@ def discard_expired() -> None:
 
 
 def clear_unclaimed_results() -> None:
-    """Those that a process stored just before it was killed, for a job that has failed or been deleted."""
+    """Deletes results whose job has failed or is gone. A process that is killed just after storing leaves these."""
     stored = {*shared_files.list_files("results"), *shared_files.list_files("previews")}
     jobs = FileJob.objects.exclude(status=FileJob.Status.FAILED).only("file_name")
     _delete_files(*stored - {key for job in jobs for key in (job.result, job.preview)})
@@ -63,7 +64,8 @@ def _score(job: FileJob) -> str:
 
 
 def _score_into(folder: Path, job: FileJob, file: DataFile) -> None:
-    task, truncate = TASKS[job.task], job.arguments["truncate"]
+    config = checkpoint_files.read_config(registry.find_as_of(job.checkpoint, job.created))
+    task, truncate = config.require_labels(), job.arguments["truncate"]
     inputs = read_inputs(file, task, Layout.of(job.arguments))
     size = measure(inputs.table, settings.MAX_FILE_ROWS)
     _report(job, total=size.rows, done=0)
@@ -75,7 +77,8 @@ def _score_into(folder: Path, job: FileJob, file: DataFile) -> None:
         shared_files.put(job.result, File(result))
     preview.store(job)
     scores = confusion_scores(task, scorer.tally.confusion)
-    _report(job, tally=asdict(scorer.tally) | {"scores": scores, "suffix": writer.suffix})
+    # The labels are kept with the counts, because the job's page may outlive the task.
+    _report(job, tally=asdict(scorer.tally) | {"labels": task.label_names, "scores": scores, "suffix": writer.suffix})
 
 
 def _report(job: FileJob, **changes: object) -> None:

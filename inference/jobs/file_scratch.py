@@ -39,7 +39,7 @@ def is_abandoned() -> bool:
 
 
 def clear() -> None:
-    """Once the process that ran file jobs has ended."""
+    """Deletes every job's folder. Call it only once the process that ran file jobs has ended."""
     for folder in _folders():
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -32,7 +32,7 @@ def keep_upload(upload: UploadedFile) -> str:
 
 
 def clear_unclaimed_uploads() -> None:
-    """Those of requests that failed or were killed before their job was stored."""
+    """Deletes the uploads of requests that failed, or were killed, before their job was stored."""
     claimed = {work.upload for kind in (Job, FileJob) for work in kind.unfinished()}
     cutoff = timezone.now() - _UNCLAIMED_UPLOAD_LIFE
     for key in set(shared_files.list_files("uploads")) - claimed:
@@ -68,9 +68,9 @@ def give_up(stranded: Iterable[Work], reason: str) -> None:
 
 
 def _finish(work: Work, status: str, message: str) -> None:
-    """The first outcome stands: a job that was given up does not become done, nor the other way round."""
+    """Stores the outcome, unless the job has one: a job that was given up does not become done, nor the reverse."""
     if work.upload:
-        with suppress(faults.StorageError):  # It is then cleared as unclaimed.
+        with suppress(faults.StorageError):  # `clear_unclaimed_uploads` deletes it later.
             shared_files.delete(work.upload)
     # A message can quote a file, and databases store neither lone surrogates nor NUL.
     work.update(status=status, message=message.encode(errors="replace").decode().replace("\0", ""))

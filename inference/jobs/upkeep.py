@@ -1,5 +1,6 @@
-"""Sees to it that no job is stuck and no file is left over, whichever replica stops or dies."""
+"""Makes sure that no job stays stuck and no file is left over, whichever replica stops or dies."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -12,20 +13,25 @@ from inference.jobs.lifecycle import clear_unclaimed_uploads, give_up
 from inference.models import FileJob, Job, Work
 from inference.storage import checkpoint_files
 
-QUEUES = (*checkpoint_jobs.QUEUES, file_jobs.QUEUE)
+QUEUES: dict[str, QuerySet[Any]] = {
+    **{name: Job.objects.filter(kind__in=kinds) for name, kinds in checkpoint_jobs.QUEUES.items()},
+    file_jobs.QUEUE: FileJob.objects.all(),
+}
+"""Each queue's name, and its jobs."""
+_ENQUEUE: dict[type[Work], Callable[[Any], None]] = {Job: checkpoint_jobs.enqueue, FileJob: file_jobs.enqueue}
 
 _SILENCE = timedelta(minutes=2)
 
 
 def give_up_running(queue: str, reason: str) -> None:
-    """Once this replica's process for the queue has ended. Its job may be what killed it, so that is not run again."""
+    """Fails the job of a queue whose process here has ended. It is not run again, because it may be the cause."""
     if queue == file_jobs.QUEUE:
         file_scratch.clear()
     give_up(_running_here(queue), reason)
 
 
 def hand_back() -> None:
-    """After an orderly stop: another replica, or the next start, does this one's jobs from the beginning."""
+    """After an orderly stop, queues this replica's running jobs again, for another replica or the next start."""
     file_scratch.clear()
     for queue in QUEUES:
         if _running_here(queue).update(status=Work.Status.QUEUED, message=""):
@@ -34,6 +40,7 @@ def hand_back() -> None:
 
 
 def tend() -> None:
+    """Marks this replica's jobs as alive, fails those of replicas that have gone silent, and deletes stale files."""
     for queue in QUEUES:
         _running_here(queue).update(heartbeat=Now())
         give_up(_running(queue).exclude(heartbeat__gt=Now() - _SILENCE), "The server that ran it has gone silent.")
@@ -44,22 +51,16 @@ def tend() -> None:
 
 
 def enqueue_waiting(queue: str) -> None:
-    """A process may have died between taking a job's ticket and starting it. A second ticket does no harm."""
-    enqueue: Any = file_jobs.enqueue if queue == file_jobs.QUEUE else checkpoint_jobs.enqueue
-    for work in _work_of(queue).filter(status=Work.Status.QUEUED).order_by("created"):
-        enqueue(work)
+    """Gives each waiting job a new ticket, which is the row in django-tasks-db that makes a worker start it.
 
-
-def _work_of(queue: str) -> QuerySet[Any]:
-    return (
-        FileJob.objects.all()
-        if queue == file_jobs.QUEUE
-        else Job.objects.filter(kind__in=checkpoint_jobs.QUEUES[queue])
-    )
+    A process may have died between taking a job's ticket and starting the job. A second ticket does no harm.
+    """
+    for work in QUEUES[queue].filter(status=Work.Status.QUEUED).order_by("created"):
+        _ENQUEUE[type(work)](work)
 
 
 def _running(queue: str) -> QuerySet[Any]:
-    return _work_of(queue).filter(status=Work.Status.RUNNING)
+    return QUEUES[queue].filter(status=Work.Status.RUNNING)
 
 
 def _running_here(queue: str) -> QuerySet[Any]:

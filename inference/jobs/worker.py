@@ -46,7 +46,7 @@ def running_worker() -> Iterator[None]:
     try:
         yield
     finally:
-        if os.getpid() == owner:  # gunicorn's forks leave through here too.
+        if os.getpid() == owner:  # gunicorn's forked workers also exit through this block.
             stopping.set()
             keeper.join()
             with Outages("Handing jobs back").survived(), suppress(Timeout), _lock(timeout=1):
@@ -76,7 +76,7 @@ def supervise(parent: int) -> None:
             if not lock.is_locked:
                 lock.acquire()
             if file_jobs.QUEUE in children and file_scratch.is_abandoned():
-                # Killed, not asked, because a library can spend minutes on one file without returning.
+                # The child is killed, because a library can spend minutes on one file and never see a request to stop.
                 children[file_jobs.QUEUE].kill()
                 children[file_jobs.QUEUE].join()
             for queue in upkeep.QUEUES:

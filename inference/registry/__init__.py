@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -57,6 +58,14 @@ def find(name: str) -> Checkpoint:
     if checkpoint is None:
         known = ", ".join(Checkpoint.objects.values_list("name", flat=True))
         raise CheckpointError(f"There is no checkpoint named {name!r}. Registered: {known}.")
+    return checkpoint
+
+
+def find_as_of(name: str, moment: datetime) -> Checkpoint:
+    """The checkpoint that a job from that moment is about, and never one that has taken its name since."""
+    checkpoint = Checkpoint.as_named_at(name, moment)
+    if checkpoint is None:
+        raise DeletedError(name)
     return checkpoint
 
 

@@ -1,1 +1,1 @@
-"""What the site stands on: the file storage, locks, and the ways in which those fail."""
+"""The file storage, locks among processes, and recognising when the disk, database or storage fails."""

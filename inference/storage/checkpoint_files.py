@@ -34,7 +34,7 @@ class Stage:
     scratch: Path
     target: Path
     downloads: Path
-    """The journal of what the check adds to the Hugging Face cache."""
+    """The file that lists what the check adds to the Hugging Face cache."""
 
 
 def key_of(folder: Path) -> str:
@@ -42,7 +42,7 @@ def key_of(folder: Path) -> str:
 
 
 def fetch(checkpoint: Checkpoint) -> Path:
-    """Its folder, which is first copied to this machine if the storage is remote."""
+    """The checkpoint's folder, which is first copied to this machine if the storage is remote."""
     folder = checkpoint.folder
     if checkpoint.stored_as and not folder.exists():
         with FileLock(settings.HOME / "fetch.lock"):
@@ -52,7 +52,7 @@ def fetch(checkpoint: Checkpoint) -> Path:
 
 
 def fetch_compiled(checkpoint: Checkpoint, kind: Kind | None = None) -> Path:
-    """Its folder, with the graphs that another replica has made of it. `kind` is by default its own."""
+    """Like `fetch`, but also copies any graphs that another replica has exported. `kind` defaults to its own."""
     _share_graphs(folder := fetch(checkpoint), kind)
     return folder
 
@@ -100,7 +100,7 @@ def _share_graph(network: Network) -> None:
 
 @contextmanager
 def staging() -> Iterator[Stage]:
-    """Room for one check. Unless it ends in a registered checkpoint, all that it wrote or downloaded is removed.
+    """Folders for one upload's check. Unless a checkpoint is registered, all that it wrote or downloaded is removed.
 
     While `staging/ID` exists, `checkpoints/ID` is unfinished. Only such folders are ever swept, so a lost or
     restored database costs no checkpoint its files.
@@ -123,9 +123,9 @@ def sweep() -> None:
 
 
 def drop_stale_copies() -> None:
-    """This machine's graphs and copies of the checkpoints that were deleted through another replica."""
+    """Deletes this machine's graphs and copies of checkpoints that were deleted through another replica."""
     cached = [*settings.HOME.glob("graphs/*"), *settings.COPIES_DIR.glob("*")]
-    # In this order, because a check gives its marker up only once it has registered its checkpoint.
+    # Read the staging folder before the registry: a check leaves the first only once it is in the second.
     wanted = {marker.name for marker in _staging_folder().iterdir()}
     wanted |= set(Checkpoint.objects.values_list("stored_as", flat=True))
     for path in cached:

@@ -1,4 +1,4 @@
-"""Failures of what the site stands on: the disk, the home folder, the database and the file storage."""
+"""Recognising failures of the disk, the home folder, the database and the file storage."""
 
 import errno
 import logging
@@ -31,7 +31,7 @@ class Fault:
 
 
 def recognise(error: BaseException | None) -> Fault | None:
-    """What may be told to anyone. The error's own words can hold paths and host names."""
+    """The fault behind an error, if any, in words for visitors. The error's own words can hold paths and hosts."""
     if isinstance(error, DiskFullError) or (error and not isinstance(error, GroundedBERTError) and is_disk_full(error)):
         return Fault(507, "disk_full", str(DiskFullError()))
     is_sqlite_error = isinstance(error, OperationalError) and connection.vendor == "sqlite"
@@ -45,7 +45,7 @@ def recognise(error: BaseException | None) -> Fault | None:
 
 
 def explain(error: BaseException) -> str | None:
-    """For whoever runs a command, who may see the error's own words."""
+    """The fault's message with the error's own words, for someone who runs a command on the server."""
     fault = recognise(error)
     return f"{fault.message} ({str(error.__cause__ or error).strip()})" if fault else None
 

@@ -45,6 +45,7 @@ def test_an_admin_uploads_switches_and_rolls_back(site, browser, contrary_archiv
     page.get_by_role("button", name="Log in").click()
 
     page.locator("#id_name").fill("cola-small")
+    page.locator("#id_task").fill("cola")
     page.locator("#id_file").set_input_files(contrary_archive)
     page.get_by_role("button", name="Upload and check").click()
     expect(page.locator(".errorlist")).to_contain_text("kept for a shipped checkpoint")

@@ -34,6 +34,18 @@ def test_a_lost_site_is_restored_and_answers_as_before(site, backup):
     assert User.objects.get().check_password("password")
 
 
+def test_an_own_task_is_restored_and_served(site, own_task, ask, work, tmp_path):
+    own_task(pair=True)
+    before = ask({"text": "A dog.", "text_pair": "A cat."}, "formality").json()
+    call_command("backup", tmp_path / "backup.zip")
+    lose_everything(site)
+    work()
+    assert ask({"text": "A dog.", "text_pair": "A cat."}, "formality").status_code == 404
+    call_command("restore", tmp_path / "backup.zip")
+    work()
+    assert ask({"text": "A dog.", "text_pair": "A cat."}, "formality").json() == before
+
+
 def test_a_backup_is_private_and_has_nothing_of_visitors(backup):
     assert backup.stat().st_mode & 0o077 == 0
     with zipfile.ZipFile(backup) as archive:

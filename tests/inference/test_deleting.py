@@ -4,7 +4,7 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 from rest_framework.authtoken.models import Token
 
-from groundedbert.kinds.classifier.predictor import Predictor
+from groundedbert.kinds.classifier import predictor
 from inference import registry
 from inference.jobs import checkpoint_jobs
 from inference.models import Change, Checkpoint, Evaluation, EvaluationSet, Job
@@ -64,25 +64,25 @@ def test_a_refused_deletion_gives_its_true_reason(admin_client, second, name, re
 def test_a_job_says_that_its_checkpoint_was_deleted_and_spares_its_successor(
     admin_client, second, data, add_again, monkeypatch, kind, moment
 ):
-    load = Predictor.load
+    load = predictor.load_network
 
     def replace():
         delete(second)
         add_again()
         registry.disable("second", "successor")
 
-    def load_and_replace(folder):
+    def load_and_replace(*arguments):
         patch.undo()
-        loaded = load(folder) if moment == "loaded" else None
+        loaded = load(*arguments) if moment == "loaded" else None
         replace()
-        return loaded or load(folder)
+        return loaded or load(*arguments)
 
     job = checkpoint_jobs.submit(kind, "second", "admin", keep_previous=False, set=data.pk)
     with monkeypatch.context() as patch:
         if moment == "queued":
             replace()
         else:
-            patch.setattr(Predictor, "load", load_and_replace)
+            patch.setattr(predictor, "load_network", load_and_replace)
         checkpoint_jobs.run.call(job.pk)
     assertContains(admin_client.get(page_of(job)), DELETED)
     assert not Checkpoint.objects.get(name="second").enabled
@@ -91,7 +91,7 @@ def test_a_job_says_that_its_checkpoint_was_deleted_and_spares_its_successor(
 
 
 def test_an_evaluation_says_that_its_set_was_deleted_while_it_ran(second, data, monkeypatch):
-    monkeypatch.setattr(Predictor, "warm", lambda predictor: EvaluationSet.objects.all().delete() and predictor)
+    monkeypatch.setattr(predictor.Predictor, "warm", lambda model: EvaluationSet.objects.all().delete() and model)
     checkpoint_jobs.run.call(checkpoint_jobs.submit(Job.Kind.EVALUATE, "second", "admin", set=data.pk).pk)
     assert (Job.objects.get().message, Evaluation.objects.count()) == ("The evaluation set was deleted.", 0)
 

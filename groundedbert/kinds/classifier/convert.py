@@ -96,7 +96,8 @@ def _merge_adapter(folder: Path) -> Pretrained:
     owner = transformer if config.model_type == "bert" else classifier
     lora = {name: weight for name, weight in stored.items() if "lora_" in name}
     if pooler and any(f".{family.pooler}.lora_" in name for name in lora):
-        owner.add_module(family.pooler.removesuffix(".dense"), nn.ModuleDict({"dense": pooler}))
+        outer, _, inner = family.pooler.partition(".")
+        owner.add_module(outer, nn.ModuleDict({inner: pooler}) if inner else pooler)
     attach_adapter(classifier, folder, lora, bias="none").merge_and_unload()  # The biases are already in place.
     transformer.pooler = None
 

@@ -1,17 +1,19 @@
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 
-from groundedbert.errors import EngineError, InputError, UnavailableError
+from groundedbert.errors import InputError
 from groundedbert.kinds.classifier import zero_shot
 from groundedbert.kinds.classifier.verdicts import Prediction
-from groundedbert.tasks.builtin import MNLI
+from groundedbert.tasks.builtin import MNLI, TASKS
 from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
 from inference.serving.loaded import LoadedModels
 from inference.serving.model import LiveModel
+from inference.web.errors import MODEL_ERRORS
 
 
 class TypedText(forms.Field):
@@ -21,8 +23,14 @@ class TypedText(forms.Field):
         return value or ""
 
 
-def _text_area(hint: str, label: str | None = None) -> TypedText:
-    widget = forms.Textarea({"rows": 2, "placeholder": hint, "required": True, "lang": "en"})
+def anchor_of(task: Task) -> str:
+    """The id of a task's card. A user's task could have the name of another element, so its id gets a prefix."""
+    return task.name if task.name in TASKS else f"task.{task.name}"
+
+
+def _text_area(name: str, hint: str) -> TypedText:
+    label = "Second text" if name == "text_pair" else re.sub(r"(?=\d$)", " ", name).capitalize()
+    widget = forms.Textarea({"rows": 2, "placeholder": hint, "required": True})
     return TypedText(required=False, label=label, widget=widget)
 
 
@@ -31,10 +39,13 @@ class QuestionForm(forms.Form):
 
     model = TypedText(required=False, widget=forms.Select)
     truncate = forms.BooleanField(required=False)
+    refusal: Exception | None = None
+    """Why the model gave no answer, if it gave none."""
 
     def __init__(self, task: Task, loaded: LoadedModels, data: Any, text_fields: dict[str, forms.Field]) -> None:
         super().__init__(data, auto_id=f"{task.name}-%s")
         self.task, self.loaded, self.text_names = task, loaded, list(text_fields)
+        self.anchor = anchor_of(task)
         self.fields.update(text_fields)
         self.choices = [(model.name, model.title) for model in loaded.offered(task.name)]
         self.fields["model"].widget.choices = self.choices
@@ -70,17 +81,15 @@ class QuestionForm(forms.Form):
         """Ends the block at a refusal, and puts it among the form's errors."""
         try:
             yield
-        except InputError as error:
-            field = self.text_names[0] if error.field == self.task.fields[0].name else error.field
+        except MODEL_ERRORS as error:
+            self.refusal, field = error, error.field if isinstance(error, InputError) else None
+            field = self.text_names[0] if field == self.task.fields[0].name else field
             self.add_error(field if field in self.text_names else None, forms.ValidationError(str(error), error.code))
-        except (UnavailableError, EngineError) as error:
-            code = error.code if isinstance(error, EngineError) else UnavailableError.code
-            self.add_error(None, forms.ValidationError(str(error), code))
 
 
 class TaskForm(QuestionForm):
     def __init__(self, task: Task, loaded: LoadedModels, data: Any = None) -> None:
-        super().__init__(task, loaded, data, {field.name: _text_area(field.hint) for field in task.fields})
+        super().__init__(task, loaded, data, {field.name: _text_area(field.name, field.hint) for field in task.fields})
 
     @property
     def examples(self) -> list[dict[str, str]]:
@@ -96,14 +105,14 @@ class ZeroShotForm(QuestionForm):
     def __init__(self, loaded: LoadedModels, data: Any = None) -> None:
         labels = forms.TextInput({"placeholder": "sports, politics, cooking", "required": True})
         fields: dict[str, forms.Field] = {
-            "text": _text_area("The text to classify"),
+            "text": _text_area("text", "The text to classify"),
             "candidate_labels": TypedText(required=False, label="Labels, separated by commas", widget=labels),
             "hypothesis_template": TypedText(required=False, label="Hypothesis", initial="This text is about {}."),
         }
         super().__init__(MNLI, loaded, data, fields)
 
     def parameters(self) -> dict[str, Any]:
-        """As the API's zero-shot route takes them."""
+        """The form's choices, as the API's zero-shot route takes them."""
         _, labels, template = self.texts
         return {
             "candidate_labels": split_commas(labels),

@@ -1,6 +1,6 @@
 """An explanation, laid over the text as it was typed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from groundedbert.kinds.classifier.explanation import Explanation, Word
@@ -17,12 +17,10 @@ class Piece:
     level: int = 0
 
 
-def highlight(explanation: Explanation, fields: Sequence[str], texts: Sequence[str]) -> dict[str, list[Piece]]:
+def highlight(explanation: Explanation, field: str, text: str) -> list[Piece]:
+    """One field's text in pieces, of which the influential words have a level from 1 to 3."""
     scale = max([_SMALLEST_SCALE, *(abs(word.influence) for word in explanation.words)])
-    return {
-        field: list(_pieces(text, [word for word in explanation.words if word.field == field], scale))
-        for field, text in zip(fields, texts, strict=True)
-    }
+    return list(_pieces(text, [word for word in explanation.words if word.field == field], scale))
 
 
 def strongest(explanation: Explanation) -> list[Word]:

@@ -16,7 +16,7 @@ _FINE, _FAULTY = COLA.label_names
 
 @dataclass(frozen=True)
 class Passage:
-    """A sentence with its verdict or its error, or what stands between two."""
+    """A sentence with its verdict or its error, or else the spacing between two sentences."""
 
     text: str
     verdict: Verdict | None = None
@@ -41,7 +41,7 @@ class Paragraph:
 
     @property
     def tone(self) -> str:
-        """A text is not shown as acceptable while a part of it is unread."""
+        """The CSS class of the result. A text is not shown as acceptable if a sentence could not be judged."""
         if self.faulty:
             return _FAULTY
         return _FINE if len(self.judged) == len(self.sentences) else "unsure"
@@ -59,7 +59,7 @@ class Paragraph:
 def judge_paragraph(model: LiveModel, text: str, truncate: bool) -> Paragraph | None:
     """None if the text is a single sentence, or if the model's task reads a text whole."""
     task = model.pipeline.task
-    if task is not COLA:
+    if task != COLA:
         return None
     pieces = split_sentences(check_text(text, task.fields[0].name))
     places = [index for index, (_, is_sentence) in enumerate(pieces) if is_sentence]

@@ -17,7 +17,7 @@ class Bar:
 
     @property
     def percent(self) -> str:
-        """Never 0% or 100%, which no model knows."""
+        """Never 0% or 100%, because no model is that certain."""
         if self.probability < 0.01:
             return "<1%"
         return ">99%" if self.probability > 0.99 else f"{self.probability:.0%}"
@@ -44,5 +44,7 @@ class Verdict:
         claim = next(label.claim for label in task.labels if label.name == prediction.label)
         confidence = prediction.probabilities[prediction.label]
         hedge = "" if confidence >= _SURE else "probably " if confidence >= _LIKELY else "possibly "
+        subject = "text" if len(task.fields) == 1 else "pair"
+        headline = claim.format(hedge) if claim else f"This {subject} is {hedge}“{prediction.label}”."
         bars = tuple(Bar(*item) for item in prediction.probabilities.items())
-        return cls(prediction.label, claim.format(hedge), confidence < _LIKELY, bars, prediction.truncated)
+        return cls(prediction.label, headline, confidence < _LIKELY, bars, prediction.truncated)

@@ -1,25 +1,25 @@
-"""They change nothing, so they need no CSRF token, and visitors get no cookie."""
+"""The pages that give verdicts. They change nothing, so they need no CSRF token, and visitors get no cookie."""
 
 from typing import Any
 
-from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from groundedbert.errors import EngineError, InputError, UnavailableError
+from groundedbert.errors import InputError
 from groundedbert.kinds.classifier.explanation import explain
 from groundedbert.kinds.classifier.zero_shot import classify
 from groundedbert.tasks.builtin import TASKS
 from inference.serving.live import live_models
 from inference.serving.model import LiveModel
 from inference.verdicts.pages import highlights
-from inference.verdicts.pages.forms import QuestionForm, TaskForm, ZeroShotForm
+from inference.verdicts.pages.forms import QuestionForm, TaskForm, ZeroShotForm, anchor_of
 from inference.verdicts.pages.paragraph import Paragraph, judge_paragraph
 from inference.verdicts.pages.sharing import curl_call, share_link
 from inference.verdicts.pages.verdict import Bar, Verdict
 from inference.web.access import key_required
+from inference.web.errors import HttpError, error_response, with_status
 
 _ASKING = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -27,7 +27,7 @@ _ASKING = require_http_methods(["GET", "HEAD", "POST"])
 @require_safe
 @key_required
 def home(request: HttpRequest) -> HttpResponse:
-    forms = [TaskForm(task, live_models.loaded) for task in TASKS.values()]
+    forms = [TaskForm(task, live_models.loaded) for task in live_models.loaded.tasks.values()]
     return render(
         request,
         "pages/home.html",
@@ -40,11 +40,17 @@ def home(request: HttpRequest) -> HttpResponse:
 @key_required
 def result(request: HttpRequest) -> HttpResponse:
     data = request.POST or request.GET  # A shared link carries its input in the query.
-    task = next((task for task in TASKS.values() if task.fields[0].name in data), TASKS.get(data.get("task", "")))
-    if task is None:
+    loaded = live_models.loaded
+    # CoLA and MNLI need no `task`, because links from earlier releases have none.
+    name = data.get("task") or next((task.name for task in TASKS.values() if task.fields[0].name in data), None)
+    if name is None:
         return redirect("home")
-    form = TaskForm(task, live_models.loaded, data)
-    context: dict[str, Any] = {"others": [other for other in TASKS.values() if other is not task]}
+    task = loaded.tasks.get(name)
+    if task is None:
+        return error_response(request, HttpError(404, "unknown_task", "This site does not offer that task now."))
+    form = TaskForm(task, loaded, data)
+    others = [(anchor_of(other), other.question) for other in loaded.tasks.values() if other != task]
+    context: dict[str, Any] = {"others": others}
     with form.showing_refusals():
         model, inputs = form.chosen_model(), dict(zip(task.field_names, form.texts, strict=True))
         options: dict[str, Any] = {"model": model.name} | ({"truncate": True} if form.truncates else {})
@@ -60,7 +66,7 @@ def result(request: HttpRequest) -> HttpResponse:
             context, body = context | _explained(form, model), inputs | {"explain": True}
         context |= {
             "model": model,
-            "link": share_link(request, {**inputs, **options, **({"compare": "1"} if comparing else {})}),
+            "link": share_link(request, {"task": name} | inputs | options | ({"compare": "1"} if comparing else {})),
             "curl": curl_call(request, f"/api/v1/predict/{task.name}", body | options),
         }
     return _answer(request, "pages/result.html", form, context)
@@ -93,14 +99,17 @@ def _explained(form: TaskForm, model: LiveModel) -> dict[str, Any]:
     return {
         "verdict": Verdict.of(form.task, prediction),
         "explanation": explanation,
-        "highlighted": highlights.highlight(explanation, form.task.field_names, form.texts),
+        "highlighted": [
+            (field, highlights.highlight(explanation, field.name, text))
+            for field, text in zip(form.text_fields, form.texts, strict=True)
+        ],
         "strongest": highlights.strongest(explanation),
         "visual_share": highlights.visual_share(explanation),
     }
 
 
 def _compare(form: TaskForm, chosen: LiveModel) -> list[dict[str, Any]]:
-    """An input that only another model refuses, for its length, is that model's error alone."""
+    """A column for each offered model. If a model other than the chosen one refuses the input, its column says so."""
     columns: list[dict[str, Any]] = []
     for model in form.loaded.offered(form.task.name):
         try:
@@ -120,9 +129,4 @@ def _as_batch(paragraph: Paragraph) -> dict[str, Any]:
 
 
 def _answer(request: HttpRequest, template: str, form: QuestionForm, context: dict[str, Any]) -> HttpResponse:
-    response = render(request, template, context | {"form": form}, status=400 if form.errors else 200)
-    if form.has_error(NON_FIELD_ERRORS, UnavailableError.code):
-        response.status_code, response["Retry-After"] = 503, "1"
-    elif form.has_error(NON_FIELD_ERRORS, EngineError.code):
-        response.status_code = 500
-    return response
+    return with_status(render(request, template, context | {"form": form}), form.refusal)

@@ -151,7 +151,7 @@ ADAPTERS = {
 }
 
 
-@pytest.fixture(scope="module", params=["bert", "roberta", "deberta-v3"])
+@pytest.fixture(scope="module", params=["bert", "roberta", "deberta-v3", "distilbert"])
 def adapter_base(request):
     return tiny.memorise(*tiny.make_classifier(request.param, 2, num_hidden_layers=1), COLA)
 
@@ -163,7 +163,8 @@ def test_a_peft_adapter_gives_the_logits_that_peft_gives(
     base, tokenizer = copy.deepcopy(adapter_base)
     name = offline_hub(tiny.save(tmp_path / "base", base, tokenizer))
     before = transformers_logits(base, tokenizer, COLA)
-    adapted = get_peft_model(base, LoraConfig(**{"task_type": "SEQ_CLS", "r": 2} | ADAPTERS[kind])).eval()
+    targets = {"target_modules": ["q_lin", "v_lin"]} if base.config.model_type == "distilbert" else {}  # No default.
+    adapted = get_peft_model(base, LoraConfig(**{"task_type": "SEQ_CLS", "r": 2} | targets | ADAPTERS[kind])).eval()
     with torch.no_grad():
         for weight in filter(lambda weight: weight.requires_grad, adapted.parameters()):
             weight += 0.01 * torch.randn_like(weight)
