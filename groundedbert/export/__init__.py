@@ -1,0 +1,1 @@
+"""Writing a classifier as a folder that other libraries run without GroundedBERT."""
