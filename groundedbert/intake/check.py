@@ -4,13 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from groundedbert.checkpoints import hub
-from groundedbert.checkpoints.config import (
-    ADAPTER_CONFIG_FILE,
-    CONFIG_FILE,
-    CheckpointConfig,
-    HubModel,
-    read_json_object,
-)
+from groundedbert.checkpoints.config import CheckpointConfig, HubModel
 from groundedbert.errors import CheckpointError
 from groundedbert.intake.archives import find_model_folder, unpack
 from groundedbert.kinds.classifier.kind import CLASSIFIER
@@ -37,7 +31,7 @@ def check_and_store(
     """
     announce("Unpacking" if isinstance(source, Path) else "Downloading")
     folder, origin = _open(source, scratch, unpacked_limit)
-    config = _own_config(folder)
+    config = CheckpointConfig.read_if_ours(folder)
     kind = kind_of(config) if config else CLASSIFIER  # A folder that transformers or PEFT wrote can be nothing else.
     declared = config and (config.task or kind.task)
     task = task or declared
@@ -47,12 +41,6 @@ def check_and_store(
         other = "" if config.task else f" It has no classifier yet: to answer {task}, run `finetune` on it first."
         raise CheckpointError(f"The checkpoint answers {declared}, not {task}. Add it for {declared}.{other}")
     return kind.check(Upload(folder, origin, task, labels, target, announce, config, pair, site_tasks))
-
-
-def _own_config(folder: Path) -> CheckpointConfig | None:
-    if (folder / ADAPTER_CONFIG_FILE).is_file() or "format_version" not in read_json_object(folder / CONFIG_FILE):
-        return None
-    return CheckpointConfig.read(folder)
 
 
 def _open(source: Path | str, scratch: Path, limit: int) -> tuple[Path, HubModel | None]:

@@ -10,7 +10,6 @@ from groundedbert.data.datasets.examples import Example
 from groundedbert.errors import CheckpointError
 from groundedbert.kinds.classifier.convert import read_candidate
 from groundedbert.kinds.classifier.verdicts import softmax
-from groundedbert.kinds.kind import Upload
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.tasks.task import Task
 from groundedbert.training.calibration import logits_of
@@ -24,7 +23,7 @@ def load_teacher(source: str, task: Task) -> GroundedBERTModel:
     """Outputs that have no names are taken in the task's order. `relabelled` refuses them if that was wrong."""
     origin, folder = hub.locate(source)
     config = CheckpointConfig.read_if_ours(folder)
-    candidate = read_candidate(Upload(folder, origin, task.name, (), folder, print, config))
+    candidate = read_candidate(folder, origin)
     order = task.label_order(candidate.names)
     if len(candidate.names) != len(task.labels) or (config and not order):
         theirs, ours = ", ".join(candidate.names), ", ".join(task.label_names)

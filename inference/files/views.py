@@ -20,6 +20,8 @@ from inference.models import FileJob
 from inference.serving.live import live_models
 from inference.storage import shared_files
 from inference.web.access import key_required
+from inference.web.errors import HttpError, with_status
+from inference.web.workloads import FILE, handles
 
 
 def _own_jobs(request: HttpRequest) -> QuerySet[FileJob]:
@@ -32,6 +34,7 @@ def _new_owner(request: HttpRequest) -> str:
     return salted_hmac("file_owner", request.META["CSRF_COOKIE"], algorithm="sha256").hexdigest()
 
 
+@handles(FILE)
 @never_cache
 @key_required
 def upload(request: HttpRequest) -> HttpResponse:
@@ -45,12 +48,10 @@ def upload(request: HttpRequest) -> HttpResponse:
         "rows": settings.MAX_FILE_ROWS,
         "life": settings.FILE_LIFETIME.seconds // 60,
     }
-    response = render(request, "pages/files.html", {"form": form, "jobs": _own_jobs(request), "limits": limits})
-    if form.has_error(NON_FIELD_ERRORS, "busy"):
-        response.status_code, response["Retry-After"] = 429, "60"
-    elif form.errors:
-        response.status_code = 400
-    return response
+    context = {"form": form, "jobs": _own_jobs(request), "limits": limits}
+    page = render(request, "pages/files.html", context, status=400 if form.errors else 200)
+    is_busy = form.has_error(NON_FIELD_ERRORS, "busy")
+    return with_status(page, HttpError(429, "busy", "", retry_after=60)) if is_busy else page
 
 
 @never_cache

@@ -1,7 +1,6 @@
 """Scoring a visitor's file in the worker, and deleting the result again."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 from django.conf import settings
@@ -78,7 +77,7 @@ def _score_into(folder: Path, job: FileJob, file: DataFile) -> None:
     preview.store(job)
     scores = confusion_scores(task, scorer.tally.confusion)
     # The labels are kept with the counts, because the job's page may outlive the task.
-    _report(job, tally=asdict(scorer.tally) | {"labels": task.label_names, "scores": scores, "suffix": writer.suffix})
+    _report(job, tally=scorer.tally.summary() | {"labels": task.label_names, "scores": scores, "suffix": writer.suffix})
 
 
 def _report(job: FileJob, **changes: object) -> None:

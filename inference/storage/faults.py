@@ -25,7 +25,6 @@ class StorageError(UnavailableError):
 
 @dataclass(frozen=True)
 class Fault:
-    status: int
     code: str
     message: str
 
@@ -33,14 +32,14 @@ class Fault:
 def recognise(error: BaseException | None) -> Fault | None:
     """The fault behind an error, if any, in words for visitors. The error's own words can hold paths and hosts."""
     if isinstance(error, DiskFullError) or (error and not isinstance(error, GroundedBERTError) and is_disk_full(error)):
-        return Fault(507, "disk_full", str(DiskFullError()))
+        return Fault("disk_full", str(DiskFullError()))
     is_sqlite_error = isinstance(error, OperationalError) and connection.vendor == "sqlite"
     if (isinstance(error, OSError) or is_sqlite_error) and (problem := _home_problem(error)):
-        return Fault(503, "home_unavailable", f"The server cannot use its home folder, which {problem}.")
+        return Fault("home_unavailable", f"The server cannot use its home folder, which {problem}.")
     if isinstance(error, OperationalError | InterfaceError):
-        return Fault(503, "database_unavailable", "The server cannot use its database. Try again later.")
+        return Fault("database_unavailable", "The server cannot use its database. Try again later.")
     if isinstance(error, StorageError):
-        return Fault(503, error.code, str(error))
+        return Fault(error.code, str(error))
     return None
 
 

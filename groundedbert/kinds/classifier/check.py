@@ -11,6 +11,7 @@ from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.upload_task import choose_task, labels_by_name
 from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.kinds.kind import Report, Upload
+from groundedbert.modeling.finite import require_finite
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import explained
 from groundedbert.tasks.builtin import COLA, MNLI
@@ -21,9 +22,9 @@ _SURE_ENOUGH = 0.9
 
 def check(upload: Upload) -> Report:
     upload.announce("Reading the weights")
-    candidate = read_candidate(upload)
+    candidate = read_candidate(upload.folder, upload.origin)
     model, names = candidate.model, candidate.names
-    _require_finite(model)
+    require_finite(model)
     task = choose_task(upload, names)
 
     upload.announce("Finding what the outputs mean")
@@ -31,16 +32,16 @@ def check(upload: Upload) -> Report:
     probed = COLA if len(task.fields) == 1 else MNLI
     texts = [example.texts for example in probe_set(probed)]
     # With the labels in the task's order, the predictor returns the logits in the head's own order.
-    declared = {"task": task.name, "texts": len(task.fields) if task.is_own else None}
-    model.config = model.config.replace(kind="classifier", labels=task.label_names, **declared)
+    sent, model.config = model.config, model.config.answering(task)
     with explained("the model"):
         logits = predictor_of(model).logits_of(texts)
     _require_trained_head(model, logits)
     order = find_label_order(task, logits, upload.labels or names) if task == probed else None
     labels = order.labels if order else labels_by_name(task, upload, names)
     mapping = list(zip(names, labels, strict=True))
-    numbered = [dict(mapping).get(name, name) for name in model.config.numbered_labels]
-    model.config = model.config.replace(labels=labels, numbered_labels=numbered)
+    # The checkpoint still reads files that are laid out like its training file, under any new names.
+    numbered = [dict(mapping).get(name, name) for name in sent.numbered_labels]
+    model.config = model.config.replace(labels=labels, columns=sent.columns or task.columns, numbered_labels=numbered)
 
     upload.announce("Compiling")
     model.save_pretrained(upload.target)
@@ -55,13 +56,6 @@ def check(upload: Upload) -> Report:
     probe_scores = {"accuracy": round(order.accuracy, 4), "examples": len(texts)}
     describe(upload.target, model.config.replace(scores=model.config.scores | {"built-in probe set": probe_scores}))
     return Report(candidate.kind, mapping, order.inferred, order.accuracy)
-
-
-def _require_finite(model: GroundedBERTModel) -> None:
-    for name, weight in model.named_parameters():
-        if not weight.isfinite().all():
-            name = name.removeprefix("encoder.transformer.")
-            raise CheckpointError(f"{name} holds NaN or infinity. Use a checkpoint from before training diverged.")
 
 
 def _require_trained_head(model: GroundedBERTModel, logits: Logits) -> None:

@@ -15,7 +15,6 @@ from groundedbert.checkpoints.config import (
     read_json_object,
 )
 from groundedbert.errors import CheckpointError
-from groundedbert.kinds.kind import Upload
 from groundedbert.modeling import weight_files
 from groundedbert.modeling.adapters import attach_adapter
 from groundedbert.modeling.families import FAMILIES
@@ -36,16 +35,15 @@ class Candidate:
     """What was uploaded, in words."""
 
 
-def read_candidate(upload: Upload) -> Candidate:
-    folder = upload.folder
-    if upload.config:
-        upload.config.require_labels()
+def read_candidate(folder: Path, origin: HubModel | None) -> Candidate:
+    if config := CheckpointConfig.read_if_ours(folder):
+        config.require_labels()
         with explained("the checkpoint"):
-            return Candidate(GroundedBERTModel.from_pretrained(folder), upload.config.labels, "GroundedBERT checkpoint")
+            return Candidate(GroundedBERTModel.from_pretrained(folder), config.labels, "GroundedBERT checkpoint")
     if (folder / ADAPTER_CONFIG_FILE).is_file():
         return _classifier(_merge_adapter(folder), None, "PEFT adapter")
     _require_single_label(folder)
-    return _classifier(load_pretrained(folder), upload.origin, "transformers classifier")
+    return _classifier(load_pretrained(folder), origin, "transformers classifier")
 
 
 def _require_single_label(folder: Path) -> None:

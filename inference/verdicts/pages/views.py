@@ -20,6 +20,7 @@ from inference.verdicts.pages.sharing import curl_call, share_link
 from inference.verdicts.pages.verdict import Bar, Verdict
 from inference.web.access import key_required
 from inference.web.errors import HttpError, error_response, with_status
+from inference.web.workloads import TEXT, handles
 
 _ASKING = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -35,6 +36,7 @@ def home(request: HttpRequest) -> HttpResponse:
     )
 
 
+@handles(TEXT)
 @csrf_exempt
 @_ASKING
 @key_required
@@ -72,6 +74,7 @@ def result(request: HttpRequest) -> HttpResponse:
     return _answer(request, "pages/result.html", form, context)
 
 
+@handles(TEXT)
 @csrf_exempt
 @_ASKING
 @key_required
