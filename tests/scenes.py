@@ -7,8 +7,12 @@ import random
 import torch
 from PIL import Image
 from torch.nn import functional
+from torchvision.models.detection import fasterrcnn_resnet50_fpn
 
+from groundedbert.checkpoints.config import CheckpointConfig, GroundingConfig
 from groundedbert.modeling.captions_and_regions import WHOLE, Regions
+from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.pretrained import load_pretrained
 from groundedbert.modeling.vision.encoder import PhotoEncoder
 from tests.tiny import COLOURS
 
@@ -60,3 +64,22 @@ def save_scenes(folder):
         content = {"images": photos, "annotations": annotations, "categories": categories}
         (folder / f"{name}_val2017.json").write_text(json.dumps(content))
     return folder
+
+
+def save_grounded(folder, encoder_folder, **settings):
+    """A random checkpoint such as `ground` writes. It carries its text encoder."""
+    torch.manual_seed(0)
+    config = CheckpointConfig(grounding=GroundingConfig(dim=8, hidden_sizes=(16,), **settings), normalize_text=True)
+    GroundedBERTModel(config, load_pretrained(encoder_folder)).save_pretrained(folder)
+    return folder
+
+
+def save_faster_rcnn(file):
+    """Returns the model too. It has random weights, and torchvision's own choice of boxes."""
+    torch.manual_seed(0)
+    sizes = {"min_size": 480, "max_size": 480, "rpn_post_nms_top_n_test": 300, "box_score_thresh": 0}
+    model = fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None, **sizes).eval()
+    for name, weight in model.named_parameters():
+        weight.data *= 0.1 if "bn3.weight" in name else 1  # Or the features grow until every softmax saturates.
+    torch.save(model.state_dict(), file)
+    return model

@@ -29,7 +29,7 @@ def export(network: Network, target: Path) -> None:
     for port, name in zip([*graph.inputs, *graph.outputs], [*definition.example, *definition.outputs], strict=True):
         port.get_tensor().set_names({name})
     with new_folder(target) as folder:
-        ov.save_model(graph, folder / GRAPH_FILE, compress_to_fp16=True)
+        ov.save_model(graph, folder / GRAPH_FILE, compress_to_fp16=not network.full_precision)
         if definition.tokenizer:
             definition.tokenizer.save(folder)
         (folder / FACTS_FILE).write_text(json.dumps(definition.facts))

@@ -23,9 +23,17 @@ logger = logging.getLogger(__name__)
 GRAPH_FILE = "graph.xml"
 FACTS_FILE = "facts.json"
 CHECKSUM_FILE = "checksums"
+EXPORT_SECONDS = 600
+"""An export that takes longer has hung, and is stopped."""
 _PACKAGE = Path(__file__).parent.parent
 # A graph is traced from this code, so it is exported again when any of it changes.
-_TRACED_CODE = ("modeling/**/*.py", "kinds/*/networks.py", "engines/export.py", "text/tokenizer.py")
+_TRACED_CODE = (
+    "modeling/**/*.py",
+    "kinds/*/networks.py",
+    "engines/photo_network.py",
+    "engines/export.py",
+    "text/tokenizer.py",
+)
 # These entries of a checkpoint's config have no part in its graphs.
 _NOT_TRACED = ("format_version", "temperature", "training", "scores")
 
@@ -109,7 +117,11 @@ def _digest_as_of(path: Path, _state: object) -> str:
 def _export(network: Network, target: Path) -> None:
     # With -P, a folder named groundedbert in the user's working directory cannot stand in for the package.
     command = [sys.executable, "-P", "-m", "groundedbert.engines.export"]
-    result = subprocess.run(command, input=pickle.dumps((network, target)), stdout=subprocess.PIPE, check=False)
+    order = pickle.dumps((network, target))
+    try:
+        result = subprocess.run(command, input=order, stdout=subprocess.PIPE, timeout=EXPORT_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise CheckpointError(f"Exporting {network.source_name} was stopped after {EXPORT_SECONDS} seconds.") from None
     if result.returncode:
         ended = f"Exporting {network.source_name} ended with status {result.returncode}."
         raise CheckpointError(result.stdout.decode(errors="replace").strip() or ended)

@@ -72,7 +72,7 @@ def _load_graph(network: Network, _backend: Backend) -> LoadedNetwork:
 
     folder = graph_folder(network)
     tokenizer = Tokenizer.load(folder) if (folder / TOKENIZER_FILE).exists() else None
-    engine = OpenVINOEngine(folder / GRAPH_FILE, tokenizer.max_length if tokenizer else None)
+    engine = OpenVINOEngine(folder / GRAPH_FILE, tokenizer.max_length if tokenizer else None, network.full_precision)
     return LoadedNetwork(engine, tokenizer, json.loads((folder / FACTS_FILE).read_bytes()))
 
 
@@ -85,7 +85,7 @@ def _load_module(network: Network, backend: Backend) -> LoadedNetwork:
     definition, graphs = network.build(), None
     if backend.device != "cpu":
         with torch.cuda.device(torch.device(backend.device).index or 0):
-            definition.module.eval().half().to(backend.device)
+            definition.module.eval().to(backend.device, torch.float32 if network.full_precision else torch.float16)
             graphs = CudaGraphs(definition.module, definition.tokenizer.max_length) if definition.tokenizer else None
     return LoadedNetwork(TorchEngine(definition, graphs), definition.tokenizer, definition.facts)
 

@@ -25,6 +25,8 @@ class Network:
     source: Path | HubModel | str
     """Where the weights are: a folder or a file, a model on the hub, or the name of a library's own model."""
     options: tuple[Hashable, ...] = ()
+    full_precision: bool = False
+    """Whether it runs in float32 on all hardware. Set it if rounding could change a choice, such as that of a box."""
 
     @property
     def source_name(self) -> str:

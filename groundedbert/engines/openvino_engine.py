@@ -32,9 +32,9 @@ class OpenVINOEngine:
     device = "cpu"
     batch_tokens = 512
 
-    def __init__(self, graph: Path, max_length: int | None = None) -> None:
+    def __init__(self, graph: Path, max_length: int | None = None, full_precision: bool = False) -> None:
         """`max_length` is given for a network that reads tokens. Its batches are padded to a few usual shapes."""
-        self.precision = cpu_precision()
+        self.precision = "float32" if full_precision else cpu_precision()
         self.usual_length: Callable[[int], int] | None = partial(_usual_length, max_length) if max_length else None
         with graph.with_suffix(".bin").open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

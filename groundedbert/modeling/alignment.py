@@ -13,7 +13,7 @@ _ITERATIONS = 3
 
 
 def word_scores(alignment: Alignment, words: Captions, photos: Regions) -> Tensor:
-    """[words, photos]. Their mean over a caption is the caption's score."""
+    """Each word's score against each photo: [words, photos]. A caption's score is the mean of its words' scores."""
     if alignment == "whole":
         return (words.vectors @ photos.features[:, 0].T).float()
     present = photos.present
@@ -32,8 +32,9 @@ def transport_plan(
 ) -> Tensor:
     """Entropic partial optimal transport (Benamou et al., 2015) for every caption and photo: [words, photos, regions].
 
-    Each word can send, and each region take, at most an equal share. Three scalings enforce the two limits and the
-    total in turn. The plan is a constant to the loss, as the optimum's own gradient is zero.
+    Each word can send, and each region take, at most an equal share. Each iteration rescales the plan three times: to
+    meet the words' limit, the regions' limit and the total. No gradient flows through the plan, because at the optimum
+    a small change of the plan does not change the score.
     """
     owners = words.owners
     can_send, can_take = 1 / words.lengths[owners, None], 1 / present.sum(dim=-1, keepdim=True)

@@ -12,7 +12,7 @@ WHOLE = (0.0, 0.0, 1.0, 1.0)
 @dataclass(frozen=True)
 class Captions:
     vectors: Tensor
-    """[tokens, size]: every caption's, end to end."""
+    """[tokens, size]: a vector for each token, with the captions laid end to end."""
     lengths: Tensor
 
     def __len__(self) -> int:
@@ -24,11 +24,12 @@ class Captions:
 
     @property
     def owners(self) -> Tensor:
-        """Each token's caption."""
-        return torch.repeat_interleave(self.lengths)
+        """For each token, the index of its caption. OpenVINO cannot convert `repeat_interleave`, which would do too."""
+        places = torch.arange(self.vectors.size(0), device=self.lengths.device)
+        return torch.bucketize(places, self.lengths.cumsum(0), right=True)
 
     def words(self) -> Self:
-        """Without [CLS] and [SEP]."""
+        """The same captions without their [CLS] and [SEP] tokens."""
         inner = self.lengths.new_ones(len(self.vectors), dtype=torch.bool)
         inner[self.starts] = inner[self.starts + self.lengths - 1] = False
         return type(self)(self.vectors[inner], self.lengths - 2)
@@ -37,24 +38,24 @@ class Captions:
         return per_token.new_zeros(len(self), *per_token.shape[1:]).index_add(0, self.owners, per_token)
 
     def mean(self, per_token: Tensor) -> Tensor:
-        """From [tokens, n] to [captions, n]."""
+        """Averages over each caption's tokens: from [tokens, n] to [captions, n]."""
         return self.sum(per_token) / self.lengths.clamp(min=1)[:, None]
 
     def padded(self) -> tuple[Tensor, Tensor]:
-        """[captions, longest, size], and which places are real."""
-        places = torch.arange(int(self.lengths.max()), device=self.lengths.device)
+        """The vectors as [captions, longest, size], and a mask that is false for the padding."""
+        places = torch.arange(self.lengths.max(), device=self.lengths.device)
         rows = self.starts[:, None] + torch.minimum(places, self.lengths[:, None] - 1)
         return self.vectors[rows], places < self.lengths[:, None]
 
 
 @dataclass(frozen=True)
 class Regions:
-    """A photo's first region is the whole of it."""
+    """The parts of photos that words are compared with: grid cells or objects. The first is the whole photo."""
 
     features: Tensor
     """[photos, regions, width]"""
     boxes: Tensor
-    """[photos, regions, 4]: left, top, right and bottom, as shares of the photo. An unused place has zeros."""
+    """[photos, regions, 4]: left, top, right and bottom, as shares of the photo. Padding has zeros."""
     classes: Tensor
     """[photos, regions, classes]: a detector's probabilities. A vision Transformer has no classes."""
 
@@ -69,7 +70,7 @@ class Regions:
         return type(self)(self.features[photos], self.boxes[photos], self.classes[photos])
 
     def trimmed(self) -> Self:
-        """Without the places that no photo uses."""
+        """The same regions without the padding that all of the photos have."""
         used = int(self.present.sum(dim=1).max())
         return type(self)(self.features[:, :used], self.boxes[:, :used], self.classes[:, :used])
 

@@ -1,7 +1,7 @@
 """The two-stream Transformer of ViLBERT and ObjectGroundedBERT.
 
-Leading dimensions broadcast, so captions [c, 1, …] and photos [1, p, …] give every pair, and whatever depends on one
-stream alone is computed once.
+One stream is a caption's tokens, and the other is a photo's regions. Leading dimensions broadcast, so captions
+[c, 1, …] and photos [1, p, …] give every pair, and whatever depends on one stream alone is computed once.
 """
 
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from groundedbert.modeling.captions_and_regions import Captions, Regions
 _MASKED = -30_000.0
 _DROPOUT = 0.1
 _GUIDE = 10.0
-"""Cosines span little, so they are scaled to matter beside attention's own scores."""
+"""Cosines lie between -1 and 1, so they are multiplied by this to matter beside attention's own scores."""
 _AT_ONCE = 16
 
 
 class Layer(nn.Module):
-    """A stream's queries attend to a source's keys and values, then a feed-forward layer. Both add to the stream."""
+    """A Transformer layer in which a stream attends to a source, which is either itself or the other stream."""
 
     def __init__(self, width: int, source_width: int, inner: int, config: CrossModalConfig) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class Layer(nn.Module):
             part.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
             for part in (self.query(stream), *self.key_value(source).chunk(2, dim=-1))
         )
-        attention = ((query * query.size(-1) ** -0.5) @ key.mT + bias.unsqueeze(-3)).softmax(dim=-1)
+        attention = ((query * query.size(-1) ** -0.5) @ key.transpose(-1, -2) + bias.unsqueeze(-3)).softmax(dim=-1)
         stream = stream + self.dropout(self.output((attention @ value).transpose(-2, -3).flatten(-2)))
         return stream + self.dropout(self.feed_forward(stream)), attention
 
@@ -56,10 +56,12 @@ class CoAttention(nn.Module):
     def forward(
         self, text: Tensor, photo: Tensor, text_mask: Tensor, photo_mask: Tensor, guide: Tensor, asking: slice
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Both streams at the `asking` places, and the words' attention to the regions."""
+        """The new text and photo streams, cut to the places in `asking`, and the words' attention to the regions."""
         text, photo = self.text_to_text(text, text, text_mask)[0], self.photo_to_photo(photo, photo, photo_mask)[0]
         new_text, attention = self.text_to_photo(text[..., asking, :], photo, photo_mask + guide[..., asking, :])
-        new_photo, _ = self.photo_to_text(photo[..., asking, :], text, text_mask + guide.mT[..., asking, :])
+        new_photo, _ = self.photo_to_text(
+            photo[..., asking, :], text, text_mask + guide.transpose(-1, -2)[..., asking, :]
+        )
         return new_text, new_photo, attention
 
 
@@ -92,7 +94,7 @@ class CrossModal(nn.Module):
         place = self.embed_box(torch.cat([regions.boxes, area], dim=-1))
         text, photo = self.embed_token(tokens), self.embed_region(regions.features * tokens.size(-1) ** 0.5) + place
         masks = [((~kept) * _MASKED).to(place.dtype).unsqueeze(-2) for kept in (real, regions.present)]
-        guide = self.guide * tokens @ regions.features.mT if self.guide else place.new_zeros(1, 1)
+        guide = self.guide * tokens @ regions.features.transpose(-1, -2) if self.guide else place.new_zeros(1, 1)
         text, attentions = text.to(place.dtype), []
         for block in self.blocks:
             asking = slice(1 if match_only and block is self.blocks[-1] else None)
@@ -104,13 +106,16 @@ class CrossModal(nn.Module):
         return Fused(text, photo, torch.stack([each.mean(dim=-3) for each in shown]).mean(dim=0), match)
 
     def score_every_pair(self, captions: Captions, photos: Regions) -> Tensor:
-        """[captions, photos]. In small tiles of like lengths, which waste little on padding and stay in the cache."""
+        """The match logits [captions, photos].
+
+        They are computed in small tiles of similar lengths, which need little padding and fit the processor's cache.
+        """
         (tokens, real), counts = captions.padded(), photos.present.sum(dim=1)
         scores = torch.empty(len(captions), len(photos), device=tokens.device)
         tiles = [(columns, photos[columns].trimmed()[None]) for columns in counts.argsort().split(_AT_ONCE)]
         for rows in captions.lengths.argsort().split(_AT_ONCE):
             kept = slice(int(captions.lengths[rows].max()))
-            for columns, shown in tiles:  # In this order the shape seldom changes, and each new one costs kernels.
+            for columns, shown in tiles:  # In this order the shape, for which kernels are compiled, seldom changes.
                 fused = self(tokens[rows, None, kept], real[rows, None, kept], shown, match_only=True)
                 scores[rows[:, None], columns] = fused.match
         return scores

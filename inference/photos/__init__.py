@@ -1,1 +1,1 @@
-"""Captions against photos. Photos are only ever in memory, and are handled outside the server's process."""
+"""The page and the route that score a caption against photos."""

@@ -1,40 +1,53 @@
-from dataclasses import asdict
-from typing import Any
-
-from django.conf import settings
-from django.http.multipartparser import MultiPartParserError
-from drf_spectacular.utils import extend_schema
+from django.http import HttpResponse
+from pydantic import BaseModel
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from inference.photos.question import answer
-from inference.photos.service import choose, helpers
+from groundedbert.kinds.matcher.kind import MATCHING
+from groundedbert.kinds.matcher.results import PhotoMatch
+from inference.photos.question import GroundRequest, answer
 from inference.serving.live import live_models
-from inference.web.api import schemas
-from inference.web.api.base import ModelView
-from inference.web.api.errors import ApiError
-from inference.web.api.parsing import check_upload, media_type
+from inference.serving.on_demand import State
+from inference.web.api.bodies import MULTIPART, check_upload
+from inference.web.api.operations import operation
+from inference.web.api.views import ModelView, respond
+from inference.web.workloads import PHOTOS, handles
 
 
+class GroundAnswer(BaseModel):
+    images: list[PhotoMatch]
+    model: str
+
+
+class LoadingState(BaseModel):
+    model: str
+    state: State
+    message: str
+
+
+@handles(PHOTOS)
 class Ground(ModelView):
-    @extend_schema(**schemas.GROUND_STATE)
-    def get(self, request: Request) -> Response:
-        model = choose(live_models.loaded, request.query_params.get("model"))
-        state, message = helpers.model(model).status
-        return Response({"model": model.name, "state": state, "message": message})
+    @operation(
+        "ground_state",
+        "Start loading the image encoder, and see how far that is",
+        tag="Grounding",
+        answer=LoadingState,
+        model_in_query=True,
+        errors=(400, 401, 503),
+    )
+    def get(self, request: Request) -> HttpResponse:
+        model = live_models.loaded.choose(MATCHING, request.query_params.get("model") or None)
+        state, message = model.start_loading()
+        return respond(LoadingState(model=model.name, state=state, message=message))
 
-    @extend_schema(**schemas.GROUND)
-    def post(self, request: Request) -> Response:
-        if media_type(request) != "multipart/form-data":
-            raise ApiError(415, "unsupported_media_type", "Send multipart/form-data, with a caption and images.")
-        check_upload(request, settings.MAX_PHOTO_BYTES)
-        try:
-            found = answer(request._request)
-        except MultiPartParserError as error:
-            raise ApiError(400, "bad_request", "The body is not valid multipart/form-data.") from error
-        images = [asdict(match, dict_factory=_without_empty) for match in found.matches]
-        return Response({"images": images, "model": found.model.name})
-
-
-def _without_empty(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if value != () or name == "tokens"}
+    @operation(
+        "ground",
+        "How well does this caption, and each of its words, fit each photo?",
+        tag="Grounding",
+        body={MULTIPART: GroundRequest},
+        answer=GroundAnswer,
+        errors=(400, 401, 411, 413, 415, 429, 500, 503),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        check_upload(request, PHOTOS.largest_body)
+        found = answer(request._request)
+        return respond(GroundAnswer(images=found.matches, model=found.model.name))

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from groundedbert.kinds.matcher.results import Box, PhotoMatch, WordMatch
+from inference.serving.decoding_work import DecodedPhoto
 
 _LEVELS = 4
-# Scores smaller than this are not scaled up to look large.
+# The best word gets the strongest colour only if it scores at least this, so that a poor fit does not look good.
 _SMALLEST_SCALE = 0.2
 _MOST_BOXES = 3
 _SHARE_OF_BEST = 0.5
@@ -14,7 +15,7 @@ _SHARE_OF_BEST = 0.5
 
 @dataclass(frozen=True)
 class Outline:
-    """In percent."""
+    """A box that a word attends to. Its place and size are percentages of the photo, and `attention` is one too."""
 
     left: float
     top: float
@@ -26,6 +27,8 @@ class Outline:
 
 @dataclass(frozen=True)
 class Chip:
+    """A word of the caption. Its `level`, from 0 to 4, sets how strongly it is coloured."""
+
     text: str
     score: float
     level: int
@@ -35,16 +38,16 @@ class Chip:
 @dataclass(frozen=True)
 class Card:
     name: str
-    preview: str
+    preview: str | None
     score: float
     chips: list[Chip]
 
 
-def ranked_cards(names: Sequence[str], previews: Sequence[str], matches: Sequence[PhotoMatch]) -> list[Card]:
+def ranked_cards(photos: Sequence[DecodedPhoto], matches: Sequence[PhotoMatch]) -> list[Card]:
     scale = max([_SMALLEST_SCALE, *(word.score for match in matches for word in match.tokens)])
     cards = [
-        Card(name, preview, match.score, [_chip(word, match.boxes, scale) for word in match.tokens])
-        for name, preview, match in zip(names, previews, matches, strict=True)
+        Card(photo.name, photo.preview, match.score, [_chip(word, match.boxes, scale) for word in match.tokens])
+        for photo, match in zip(photos, matches, strict=True)
     ]
     return sorted(cards, key=lambda card: -card.score)
 

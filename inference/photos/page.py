@@ -1,4 +1,4 @@
-"""It changes nothing, so it needs no CSRF token."""
+"""The page that ranks photos for a caption. It changes nothing on the server, so its form needs no CSRF token."""
 
 from typing import Any
 
@@ -8,48 +8,54 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from groundedbert.errors import InputError, UnavailableError
+from groundedbert.kinds.matcher.kind import MATCHING
+from groundedbert.kinds.matcher.matcher import Matcher
 from groundedbert.photos.decoding import FORMAT_NAMES, MAX_PIXELS
 from inference.photos.cards import ranked_cards
 from inference.photos.question import answer
-from inference.photos.service import choose, helpers, offered
 from inference.serving.live import live_models
+from inference.serving.loaded import LoadedModels
 from inference.serving.model import LiveModel
 from inference.web.access import key_required
+from inference.web.errors import MODEL_ERRORS, with_status
+from inference.web.workloads import PHOTOS, handles
 
 
+@handles(PHOTOS)
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 @key_required
 def grounding(request: HttpRequest) -> HttpResponse:
-    models, status = offered(live_models.loaded), 200
-    context: dict[str, Any] = {"models": models, "formats": FORMAT_NAMES, "megapixels": MAX_PIXELS // 10**6}
-    context |= {"most_photos": settings.MAX_PHOTOS, "most_bytes": settings.MAX_PHOTO_BYTES}
+    loaded, failure = live_models.loaded, None
+    context: dict[str, Any] = {"models": loaded.offered(MATCHING), "formats": FORMAT_NAMES}
+    context |= {
+        "most_photos": settings.MAX_PHOTOS,
+        "most_bytes": PHOTOS.largest_body,
+        "megapixels": MAX_PIXELS // 10**6,
+    }
     try:
         if request.method == "POST":
-            found = answer(request, may_substitute=True)
-            cards = ranked_cards(found.names, helpers.previews(found.photos), found.matches)
+            found = answer(request, for_page=True)
+            model, cards = found.model, ranked_cards(found.photos, found.matches)
             chips = cards[0].chips
-            context |= {
-                "cards": cards,
-                "is_substitute": found.is_substitute,
-                "chosen_word": max(range(len(chips)), key=lambda at: chips[at].score, default=0),
-            }
-            model = found.model
+            context |= {"cards": cards, "chosen_word": max(range(len(chips)), key=lambda i: chips[i].score, default=0)}
         else:
-            model = next(filter(_shows_boxes, models), choose(live_models.loaded, None))
-        state, message = helpers.model(model).status
-        context |= {"model": model, "has_boxes": _shows_boxes(model), "state": state, "message": message}
-    except (InputError, UnavailableError) as error:
-        context["error"], status = str(error), 400 if isinstance(error, InputError) else 503
-    response = render(request, "pages/grounding.html", context, status=status)
+            model = _preselected(loaded)
+        context |= {"model": model, "has_boxes": _shows_boxes(model), "status": model.start_loading()}
+    except MODEL_ERRORS as error:
+        failure = error
+    response = with_status(render(request, "pages/grounding.html", context | {"error": failure or ""}), failure)
     # An answer holds the photos. The empty form must allow storing, or browsers would not keep it for Back.
     response["Cache-Control"] = "no-store" if request.method == "POST" else "no-cache"
-    if status == 503:
-        response["Retry-After"] = "1"
     return response
 
 
-def _shows_boxes(model: LiveModel) -> bool:
+def _preselected(loaded: LoadedModels) -> LiveModel[Matcher]:
+    """The default if an admin has chosen one for photos. Otherwise a model with boxes, which has the most to show."""
+    default = loaded.choose(MATCHING, None)
+    return default if default.config.task is None else next(filter(_shows_boxes, loaded.offered(MATCHING)), default)
+
+
+def _shows_boxes(model: LiveModel[Matcher]) -> bool:
     module = model.config.grounding
     return bool(module and module.cross_modal)

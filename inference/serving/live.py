@@ -13,6 +13,7 @@ from django.conf import settings
 from groundedbert.engines.capacity import Capacity
 from groundedbert.errors import GroundedBERTError
 from groundedbert.kinds.table import KINDS
+from groundedbert.tasks.builtin import TASKS
 from inference.models import Checkpoint
 from inference.serving import metrics
 from inference.serving.loaded import LoadedModels
@@ -36,7 +37,7 @@ class LiveModels:
         self._rested: dict[tuple[Path, str], float] = {}
         self._reported: set[tuple[str, ...]] = set()
         self._next_tidy = 0.0
-        # The front bounds requests by their bytes. This counts real tokens, which an explanation multiplies.
+        # The server's front limits requests by their bytes. This limits their tokens, which an explanation multiplies.
         self._queue = Capacity(settings.QUEUE_TOKENS)
         metrics.watch_queue("engine", self._queue)
 
@@ -44,11 +45,11 @@ class LiveModels:
         threading.Thread(target=self._follow_registry, name="loader", daemon=True).start()
 
     def refresh(self) -> None:
-        """Loads and warms what is newly enabled. Only then do requests switch to it, and is the rest let go."""
+        """Loads the checkpoints that are newly enabled, switches requests over, and only then frees the rest."""
         enabled, before = list(Checkpoint.objects.filter(enabled=True)), self.loaded
         by_task: dict[str, dict[str, LiveModel[Any]]] = {}
         defaults = {}
-        for checkpoint in sorted(enabled, key=lambda checkpoint: not checkpoint.is_default):
+        for checkpoint in sorted(enabled, key=lambda each: (not each.is_default, each.task not in TASKS)):
             kept = [model for model in before.all if model.folder == checkpoint.folder]
             models = kept or self._load(checkpoint)
             if checkpoint.is_default and not models and checkpoint.task in before.defaults:
@@ -58,10 +59,12 @@ class LiveModels:
                 by_task.setdefault(model.task, {})[model.name] = model
                 if checkpoint.is_default and model.task == checkpoint.task:
                     defaults[model.task] = model
-        # A task for which the registry names no default is answered by another task's default, if one can.
+        # A task for which the registry names no default is answered by the first model that can, in the order above.
         stand_ins = {task: next(iter(models.values())) for task, models in by_task.items()}
         named = {checkpoint.task for checkpoint in enabled if checkpoint.is_default}
         self.loaded = LoadedModels(by_task, defaults | {task: stand_ins[task] for task in stand_ins.keys() - named})
+        for model in self.loaded.all:
+            model.unload_if_idle()
         self._report()
 
     def _load(self, checkpoint: Checkpoint) -> list[LiveModel[Any]]:
@@ -104,7 +107,7 @@ class LiveModels:
             time.sleep(_POLL_SECONDS)
 
     def _rest_idle_models(self) -> None:
-        """Once after each spell of work, after each change of models, and now and then if work never pauses."""
+        """Frees the engines' working memory: after a spell of work, after a change of models, and every 30 seconds."""
         now, rested = time.monotonic(), {}
         if now > self._next_tidy:
             self._next_tidy, self._rested = now + _TIDY_SECONDS, {}

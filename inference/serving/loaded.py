@@ -1,6 +1,7 @@
 """The models on offer at one moment, and choosing among them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from groundedbert.errors import InputError
@@ -28,7 +29,7 @@ class LoadedModels:
         """Each checkpoint once, as its own kind, by name."""
         return {model.name: model for model in self.all if model.kind.name == model.config.kind}
 
-    @property
+    @cached_property
     def tasks(self) -> dict[str, Task]:
         """The tasks that classifiers answer: CoLA and MNLI, then those that an admin has added."""
         return TASKS | {

@@ -1,10 +1,14 @@
 """One offered checkpoint, loaded as one kind of model."""
 
 import logging
+import threading
+import time
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar, cast
 
-from groundedbert.checkpoints.config import CheckpointConfig
+from django.db import connections
+
+from groundedbert.checkpoints.config import CheckpointConfig, HubModel
 from groundedbert.engines.batching import Batched
 from groundedbert.engines.capacity import Capacity
 from groundedbert.engines.scheduler import Scheduler
@@ -12,11 +16,15 @@ from groundedbert.errors import UnavailableError
 from groundedbert.kinds.kind import Kind, Pipeline
 from inference.models import Checkpoint
 from inference.serving import metrics
+from inference.serving.on_demand import BeginStep, LoadAttempt, State, Status
 from inference.storage import checkpoint_files
 
 logger = logging.getLogger(__name__)
 
 P = TypeVar("P", bound=Pipeline)
+
+_WAIT_SECONDS = 45
+_IDLE_SECONDS = 15 * 60
 
 
 class NotReadyError(UnavailableError):
@@ -26,10 +34,18 @@ class NotReadyError(UnavailableError):
 
 
 class LiveModel(Generic[P]):
+    """A text model is loaded before it is offered. One that takes photos is loaded on demand, and unloaded when idle.
+
+    It must be part of no reference cycle, so that its memory is freed as soon as it is no longer offered.
+    """
+
     def __init__(self, checkpoint: Checkpoint, config: CheckpointConfig, kind: Kind, queue: Capacity) -> None:
         self.name, self.folder, self.config, self.kind = checkpoint.name, checkpoint.folder, config, kind
         self.task = str(kind.task_of(config))
-        self._checkpoint, self._queue = checkpoint, queue
+        # Photos are limited by their own queue in the server's front, so they must not take the room of text.
+        self._checkpoint, self._queue = checkpoint, None if kind.takes_photos else queue
+        self._attempt: LoadAttempt | None = None
+        self._lock = threading.Lock()
         self._pipeline: P | None = None
         self._schedulers: list[Scheduler[Any, Any]] = []
 
@@ -39,9 +55,9 @@ class LiveModel(Generic[P]):
 
     @property
     def pipeline(self) -> P:
-        if self._pipeline is None:
+        if (pipeline := self._pipeline) is None:
             raise NotReadyError(f"The model for {self.task} is not loaded. Try again shortly.")
-        return self._pipeline
+        return pipeline
 
     @property
     def is_loaded(self) -> bool:
@@ -52,11 +68,54 @@ class LiveModel(Generic[P]):
         return max((scheduler.last_used for scheduler in self._schedulers), default=0.0)
 
     def load(self) -> None:
-        pipeline = self.kind.load(checkpoint_files.fetch_compiled(self._checkpoint, self.kind))
-        pipeline.warm(self._make_scheduler)
-        self._pipeline, engine = cast(P, pipeline), pipeline.engines[0]
-        logger.info("Loaded %s (%s, %s, %s).", self.name, engine.name, engine.device, engine.precision)
+        schedulers: list[Scheduler[Any, Any]] = []
 
-    def _make_scheduler(self, batched: Batched[Any, Any], examples: Sequence[Any]) -> Scheduler[Any, Any]:
-        self._schedulers.append(Scheduler(batched, examples, self._queue, metrics.BATCH_SIZE.labels(self.name).observe))
-        return self._schedulers[-1]
+        def make_scheduler(batched: Batched[Any, Any], examples: Sequence[Any]) -> Scheduler[Any, Any]:
+            schedulers.append(Scheduler(batched, examples, self._queue, metrics.BATCH_SIZE.labels(self.name).observe))
+            return schedulers[-1]
+
+        pipeline = self.kind.load(checkpoint_files.fetch_compiled(self._checkpoint, self.kind))
+        pipeline.warm(make_scheduler)
+        with self._lock:
+            self._schedulers, self._pipeline, self._attempt = schedulers, cast(P, pipeline), None
+        engine = pipeline.engines[0]
+        logger.info(
+            "Loaded %s for %s (%s, %s, %s).", self.name, self.task, engine.name, engine.device, engine.precision
+        )
+
+    def start_loading(self) -> Status:
+        """Starts loading in the background, unless the model is loaded or loading, or has only just failed to."""
+        with self._lock:
+            if self.is_loaded:
+                return Status(State.READY, "The image encoder is ready.")
+            if self._attempt is None or self._attempt.may_be_replaced:
+                self._attempt = LoadAttempt(self.name, self._fetch_and_load)
+            return self._attempt.status
+
+    def wait_for_pipeline(self) -> P:
+        """`pipeline`, for a model that is loaded on demand. It waits a while for the model, and then refuses."""
+        if self.start_loading().state is not State.FAILED and (attempt := self._attempt):
+            attempt.ended.wait(_WAIT_SECONDS)
+        if (status := self.start_loading()).state is not State.READY:
+            raise NotReadyError(f"{status.message} Try again shortly.")
+        return self.pipeline
+
+    def unload_if_idle(self) -> None:
+        with self._lock:
+            if self.kind.takes_photos and time.monotonic() - self.last_used > _IDLE_SECONDS:
+                self._schedulers, self._pipeline = [], None
+
+    def _fetch_and_load(self, begin_step: BeginStep) -> None:
+        from groundedbert.checkpoints import (
+            hub,
+        )  # A server that is asked only about text does without the hub's client.
+
+        try:
+            networks = self.kind.networks(checkpoint_files.fetch(self._checkpoint))
+            for published in (network.source for network in networks if isinstance(network.source, HubModel)):
+                begin_step(State.FETCHING, published.id)
+                hub.fetch(published)
+            begin_step(State.LOADING, self.name)
+            self.load()
+        finally:
+            connections.close_all()  # Replicas take turns at exporting through a lock in the database.

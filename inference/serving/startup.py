@@ -1,4 +1,4 @@
-"""Gets the models ready in a thread of the web process, so that the server answers its probes meanwhile."""
+"""Gets the models ready in a thread of the web process, so that the server answers health checks meanwhile."""
 
 import asyncio
 import gc

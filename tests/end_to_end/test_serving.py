@@ -2,9 +2,7 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
-import psutil
 import pytest
 
 from groundedbert import GroundedBERT
@@ -69,20 +67,6 @@ def test_paragraphs_quantifiers_numbers_and_names_get_the_right_verdict(site, pr
 def test_a_typed_separator_is_not_the_real_one():
     ids = GroundedBERT.from_pretrained("mnli-small").tokenizer.encode(("a [SEP] b [CLS] [MASK]", "c")).ids
     assert [token for token in ids if token in (0, 1, 2, 128000)] == [1, 2, 2]
-
-
-@pytest.mark.skipif(not psutil.LINUX, reason="reads /proc")
-def test_no_serving_process_has_loaded_torch(site):
-    assert site.call("/readyz")[1]["engine"] == "openvino"
-    master = psutil.Process(site.server.process.pid)
-
-    def serving():
-        """Photos have processes of their own, if another test has asked about any."""
-        return [each for each in master.children(recursive=True) if "inference.photos.helper" not in each.cmdline()]
-
-    wait_for(lambda: len(serving()) == 5)
-    for process in [master, *serving()]:
-        assert "libtorch" not in Path(f"/proc/{process.pid}/maps").read_text()
 
 
 def test_a_chunked_body_is_read_and_an_oversized_one_is_refused(site):

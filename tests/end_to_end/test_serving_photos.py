@@ -1,15 +1,40 @@
 import re
 from pathlib import Path
 
+import psutil
 import pytest
 import sklearn.datasets
 from matplotlib.cbook import get_sample_data
 from playwright.sync_api import expect
 
+from benchmarks.client import Client
 from tests.end_to_end.accessibility import assert_usable
 from tests.end_to_end.site import wait_for
 
 SAMPLES = Path(sklearn.datasets.__file__).with_name("images")
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="reads /proc")
+def test_photos_add_at_most_500_mb_and_no_serving_process_has_loaded_torch(site):
+    site.kill()  # Another test may have loaded the model already.
+    site.start()
+    master = psutil.Process(site.server.process.pid)
+
+    def processes():
+        return [master, *master.children(recursive=True)]
+
+    def resident_mb():
+        return sum(process.memory_info().rss for process in processes()) / 1e6
+
+    assert site.call("/readyz")[1]["engine"] == "openvino"
+    wait_for(lambda: len(processes()) >= 6)  # The master, the web process, the job worker and its three children.
+    before = resident_mb()
+    wait_for(lambda: site.call("/api/v1/ground")[1]["state"] == "ready", 300)
+    Client(site.url).send_photos("/api/v1/ground", "an orange flower", [(SAMPLES / "flower.jpg").read_bytes()] * 4)
+    wait_for(lambda: resident_mb() - before <= 500)  # The server frees its working memory once it is idle.
+    assert site.call("/readyz")[1]["models"]["matching"] == "cola-small"
+    for process in processes():
+        assert "libtorch" not in Path(f"/proc/{process.pid}/maps").read_text()
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])

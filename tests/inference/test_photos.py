@@ -1,21 +1,29 @@
-"""The page and the API, with real helper processes and tiny models."""
+"""The page and the API, with real decoding processes and tiny models."""
 
+import gc
 import io
 import shutil
+import threading
+import time
+import weakref
+from dataclasses import replace
+from types import SimpleNamespace
 
-import psutil
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from groundedbert import GroundedBERT, Matcher
 from groundedbert.checkpoints.config import CheckpointConfig, CrossModalConfig, GroundingConfig, HubModel, Stage
+from groundedbert.errors import CheckpointError
 from groundedbert.modeling.pretrained import load_pretrained
 from groundedbert.tasks.builtin import COLA
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings, starting_model
+from inference import registry
 from inference.models import Checkpoint
-from inference.photos import service
+from inference.serving import model as live_model
+from inference.serving import on_demand
 from inference.serving.live import live_models
 from inference.serving.loaded import LoadedModels
 from tests import scenes, tiny
@@ -54,24 +62,17 @@ def hub(tmp_path_factory, encoder_folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GROUNDEDBERT_ENCODERS", str(folder))
         yield folder
-    for helper in helper_processes():
-        helper.kill()
-
-
-def helper_processes():
-    running = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in running if "inference.photos.helper" in child.cmdline()]
 
 
 @pytest.fixture
 def offer(empty_site, hub, monkeypatch, settings):
     def offer(name):
         settings.CHECKPOINTS_DIR = hub
-        Checkpoint.objects.create(name=name, task="cola", stored_as=name, enabled=True)
+        Checkpoint.objects.create(name=name, task="cola", stored_as=name, enabled=True, is_default=True)
         live_models.refresh()
 
     monkeypatch.setattr(live_models, "loaded", LoadedModels())
-    monkeypatch.setattr(service, "_WAIT_SECONDS", 300)  # A helper yields to whatever else the machine runs.
+    monkeypatch.setattr(live_model, "_WAIT_SECONDS", 300)  # The machine may be busy.
     return offer
 
 
@@ -172,17 +173,74 @@ def test_an_image_encoder_that_cannot_be_fetched_is_a_visible_state_and_text_is_
     config = shutil.copytree(hub / "objects", hub / "absent") / "config.json"
     config.write_text(config.read_text().replace("tiny/detr", "tiny/absent"))
     offer("absent")
-    assert client.get("/api/v1/ground").json()["state"] == "fetching"
     response = client.post("/api/v1/ground", {"caption": "A dog.", "images": [upload(PHOTOS[0])]})
-    assert (response.status_code, "tiny/absent, could not be fetched" in response.json()["error"]) == (503, True)
+    assert (response.status_code, "tiny/absent could not be fetched" in response.json()["error"]) == (503, True)
     assert client.get("/api/v1/ground").json()["state"] == "failed"
     assert ask({"sentence": "It rained.", "model": "absent"}).status_code == 200
 
 
-def test_a_decoder_that_dies_or_hangs_is_replaced(ground, monkeypatch):
-    assert ground().status_code == 200
-    service.helpers._decoder.stop()
+def state(client):
+    return client.get("/api/v1/ground").json()["state"]
+
+
+def is_in_metrics(client):
+    live_models.refresh()
+    return 'task="matching"' in client.get("/metrics").text
+
+
+def test_a_model_is_loaded_on_first_use_and_again_after_it_has_been_idle(ground, client, monkeypatch):
+    assert client.get("/api/v1/models").json()["models"][0]["scores_photos"]
+    assert not is_in_metrics(client)
+    assert (ground().status_code, state(client), is_in_metrics(client)) == (200, "ready", True)
     with monkeypatch.context() as patch:
-        patch.setattr(service, "_WORK_SECONDS", 0)
-        assert ground().json()["code"] == "photos_failed"
+        patch.setattr(live_model, "_IDLE_SECONDS", 0)
+        assert not is_in_metrics(client)
     assert ground().status_code == 200
+
+
+def test_disabling_a_model_frees_it_without_the_garbage_collector(ground):
+    """The server freezes the collector after it has started, so it would never break a cycle that a model is in."""
+    ground()
+    engines = [weakref.ref(engine) for engine in live_models.loaded.defaults["matching"].pipeline.engines[1:]]
+    gc.disable()
+    try:
+        Checkpoint.objects.update(enabled=False, is_default=False)
+        live_models.refresh()
+        assert [engine() for engine in engines] == [None, None]
+    finally:
+        gc.enable()
+
+
+def test_a_load_that_hangs_is_given_up_and_replaced(ground, client, monkeypatch):
+    model, hanging, released = live_models.loaded.defaults["matching"], threading.Event(), threading.Event()
+
+    def hang(_folder):
+        hanging.set()
+        released.wait()
+        raise CheckpointError("Released.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(model, "kind", replace(model.kind, load=hang))
+        patch.setattr(live_model, "_WAIT_SECONDS", 0)
+        response = ground()
+        hanging.wait()
+        assert (response.status_code, response.json()["code"], state(client)) == (503, "not_ready", "loading")
+    ahead, now = [on_demand._STEP_SECONDS], time.monotonic()
+    monkeypatch.setattr(on_demand, "time", SimpleNamespace(monotonic=lambda: now + sum(ahead)))
+    assert (state(client), "took too long" in ground().json()["error"]) == ("failed", True)
+    ahead.append(on_demand._RETRY_SECONDS + 1)
+    assert ground().status_code == 200
+    released.set()
+
+
+def test_what_ground_writes_is_served_by_name_and_as_the_default(ground, hub, client, settings):
+    registry.add(hub / "grounded", "mine", None, (), "admin", str)
+    Checkpoint.objects.update(enabled=True)
+    live_models.refresh()
+    listed = {model["name"]: model["task"] for model in client.get("/api/v1/models").json()["models"]}
+    assert listed == {"objects": "cola", "mine": "matching"}
+    assert (ground().json()["model"], ground(model="mine").json()["model"]) == ("objects", "mine")
+    registry.make_default("mine", "admin", keep_previous=False)
+    live_models.refresh()
+    assert ground().json()["model"] == "mine"
+    assert "<option selected>mine<" in client.get("/grounding/").text

@@ -1,28 +1,23 @@
-from pathlib import Path
-from typing import Any
-
-from groundedbert.errors import NoClassifierError
 from groundedbert.kinds.kind import Kind, Report, Upload
+from groundedbert.kinds.matcher.matcher import Matcher, networks_of
 
 MATCHING = "matching"
 """The task of every matcher."""
 
 
-def _load(folder: Path) -> Any:
-    from groundedbert.kinds.matcher.matcher import Matcher
-
-    return Matcher.load(folder)
-
-
 def _check(upload: Upload) -> Report:
-    raise NoClassifierError
+    from groundedbert.kinds.matcher.check import check  # It imports torch.
+
+    return check(upload)
 
 
 MATCHER = Kind(
     name="matcher",
     task_of=lambda config: MATCHING if config.scores_photos else None,
-    networks=lambda folder: [],
-    load=_load,
+    networks=networks_of,
+    load=Matcher.load,
     check=_check,
+    task=MATCHING,
+    needs_default=False,
     takes_photos=True,
 )

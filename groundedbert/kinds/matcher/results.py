@@ -1,11 +1,11 @@
-"""How well a caption fits a photo. Apart from `matcher`, so that a server can hold these without torch."""
+"""What a matcher answers: how well a caption, and each of its words, fits a photo."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Box:
-    """Its edges are shares of the upright photo's width and height."""
+    """A detected object. Its edges are shares of the upright photo's width and height."""
 
     left: float
     top: float
@@ -20,7 +20,7 @@ class WordMatch:
     text: str
     score: float
     attention: tuple[float, ...] = ()
-    """Its share for each of the photo's boxes."""
+    """The share of the word's attention that goes to each of the photo's boxes."""
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,4 @@ class PhotoMatch:
     """The mean over the caption's tokens, each of which scores a cosine."""
     tokens: tuple[WordMatch, ...]
     boxes: tuple[Box, ...] = ()
-    """Only from an object-level checkpoint."""
+    """Empty unless the checkpoint's photo encoder is an object detector."""

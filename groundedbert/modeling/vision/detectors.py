@@ -24,10 +24,20 @@ _CONFIDENT = 0.5
 _SAME_BOX = 0.7
 
 
-def choose_boxes(boxes: Tensor, confidence: Tensor, most: int) -> Tensor:
-    """The best ten, however unsure, and any further confident ones. A near copy of a better box is left out."""
-    ranked = ops.nms(boxes, confidence, _SAME_BOX)[:most]
-    return ranked[: max(FEWEST_BOXES, int((confidence[ranked] > _CONFIDENT).sum()))]
+def choose_boxes(boxes: Tensor, confidence: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """The indices of the `most` best boxes, and whether each is used: the first ten are, and further confident ones.
+
+    A near copy of a better box is passed over, which is called non-maximum suppression. Unlike torchvision's `nms`,
+    this loop's results have a fixed shape, so it can be traced.
+    """
+    passed_over = (ops.box_iou(boxes, boxes) > _SAME_BOX) | torch.eye(boxes.size(0), device=boxes.device).bool()
+    steps = []
+    for _ in range(most):
+        steps.append(best := confidence.topk(1))
+        confidence = confidence.masked_fill(passed_over[best.indices][0], -1)
+    confidence, ranked = map(torch.cat, zip(*steps, strict=True))
+    is_among_first = torch.arange(most, device=boxes.device) < FEWEST_BOXES
+    return ranked, (confidence > _CONFIDENT) | (is_among_first & (confidence >= 0))
 
 
 class Detector(PhotoEncoder):
@@ -37,15 +47,17 @@ class Detector(PhotoEncoder):
         super().__init__()
         self.regions = 1 + most_boxes
 
-    def _gather(self, photos: list[tuple[Tensor, Tensor, Tensor]]) -> Regions:
-        """From each photo's features, boxes and classes."""
-        packed = [torch.cat([part.float() for part in photo], dim=-1) for photo in photos]
-        padded = [functional.pad(rows, (0, 0, 0, self.regions - len(rows))) for rows in packed]
-        return Regions.unpack(torch.stack(padded), self.width)
+    def _gather(self, photos: list[tuple[Tensor, Tensor, Tensor, Tensor]]) -> Regions:
+        """Joins each photo's features, boxes and classes, with zeros for the boxes that are not used."""
+        packed = [torch.cat([part.float() for part in photo], dim=-1) * _with_whole(used) for *photo, used in photos]
+        return Regions.unpack(torch.stack(packed), self.width)
 
 
 class Detr(Detector):
-    """An object's features: its query's state, which knows little but class and place, ‖ the backbone in its box."""
+    """An object's features are its query's state, followed by the mean of the backbone's feature map in its box.
+
+    The query's state alone would tell little more than the object's class and place.
+    """
 
     def __init__(self, folder: Path, most_boxes: int) -> None:
         super().__init__(most_boxes)
@@ -75,15 +87,15 @@ class Detr(Detector):
         corners = ops.box_convert(found.pred_boxes.float(), "cxcywh", "xyxy").clamp(0, 1)
         photos = []
         for states, boxes, scores, cells in zip(found.last_hidden_state, corners, classes, maps[0], strict=True):
-            kept = choose_boxes(boxes, scores.amax(dim=-1), self.regions - 1)
+            kept, used = choose_boxes(boxes, scores.amax(dim=-1), self.regions - 1)
             boxes = torch.cat([boxes.new_tensor([WHOLE]), boxes[kept]])
-            features = torch.cat([_after_mean(states[kept]), _mean_in_boxes(cells, boxes)], dim=-1)
-            photos.append((features, boxes, _after_mean(scores[kept])))
+            features = torch.cat([_after_mean(states[kept], used), _mean_in_boxes(cells, boxes)], dim=-1)
+            photos.append((features, boxes, _after_mean(scores[kept], used), used))
         return self._gather(photos)
 
 
 class FasterRcnn(Detector):
-    """An object's features are the box head's. Without a file, torchvision fetches its own COCO weights."""
+    """An object's features come from the box head. Without a file, torchvision fetches its own COCO weights."""
 
     def __init__(self, file: Path | None, most_boxes: int) -> None:
         super().__init__(most_boxes)
@@ -100,6 +112,9 @@ class FasterRcnn(Detector):
         self.width = self.rcnn.roi_heads.box_predictor.cls_score.in_features
         self.class_names = tuple(published.meta["categories"][1:])
         self.eval().requires_grad_(False)
+        # torchvision would work these out in its first run, which would then trace differently from later ones.
+        pool = self.rcnn.roi_heads.box_roi_pool
+        pool.scales, pool.map_levels = [2**-level for level in range(2, 6)], ops.poolers.LevelMapper(2, 5)
 
     def encode(self, pixels: Tensor) -> Regions:
         images, _ = self.rcnn.transform(list(pixels))
@@ -113,19 +128,27 @@ class FasterRcnn(Detector):
             classes = logits.float().softmax(dim=-1)[:, 1:]  # The first class is the background.
             confidence, best = classes.max(dim=-1)
             per_class = heads.box_coder.decode(offsets.float(), [proposals])
-            boxes = (per_class[torch.arange(len(best)), best + 1] / self.side).clamp(0, 1)
-            boxes[0] = boxes.new_tensor(WHOLE)
-            kept = functional.pad(choose_boxes(boxes[1:], confidence[1:], self.regions - 1) + 1, (1, 0))
-            photos.append((features[kept], boxes[kept], classes[kept]))
+            boxes = (per_class[torch.arange(best.size(0)), best + 1] / self.side).clamp(0, 1)
+            boxes = torch.cat([boxes.new_tensor([WHOLE]), boxes[1:]])
+            kept, used = choose_boxes(boxes[1:], confidence[1:], self.regions - 1)
+            kept = torch.cat([kept.new_zeros(1), kept + 1])
+            photos.append((features[kept], boxes[kept], classes[kept], used))
         return self._gather(photos)
 
 
-def _after_mean(rows: Tensor) -> Tensor:
-    return torch.cat([rows.mean(dim=0, keepdim=True), rows]).float()
+def _with_whole(used: Tensor) -> Tensor:
+    """[regions, 1]: 1 for the whole photo and for each used box, and 0 for the rest."""
+    return functional.pad(used.float(), (1, 0), value=1)[:, None]
+
+
+def _after_mean(rows: Tensor, used: Tensor) -> Tensor:
+    """Puts the mean of the used rows in front, to stand for the whole photo."""
+    shares = used.float() / used.float().sum()
+    return torch.cat([(rows.float() * shares[:, None]).sum(dim=0, keepdim=True), rows.float()])
 
 
 def _mean_in_boxes(cells: Tensor, boxes: Tensor) -> Tensor:
-    """Each cell of a square feature map counts by how much of it lies in the box."""
+    """Each box's mean over a square feature map, in which a cell counts by how much of it lies in the box."""
     edges = torch.linspace(0, 1, cells.size(-1) + 1, device=boxes.device)
     overlap = torch.minimum(boxes[:, 2:, None], edges[1:]) - torch.maximum(boxes[:, :2, None], edges[:-1])
     across, down = overlap.clamp(min=0).unbind(dim=1)
@@ -134,7 +157,7 @@ def _mean_in_boxes(cells: Tensor, boxes: Tensor) -> Tensor:
 
 
 def _fold_batch_norms(backbone: nn.Module) -> None:
-    """Each into the convolution before it. Apart, they run in float32 and take longer than the convolutions."""
+    """Merges each batch norm into the convolution before it. Left apart, they take longer than the convolutions."""
     for parent in list(backbone.modules()):
         for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):

@@ -1,25 +1,27 @@
-"""What the photo encoders share."""
+"""The base class of the photo encoders."""
 
 from collections.abc import Sequence
 
 import torch
 from PIL import Image
 from torch import Tensor, nn
-from torchvision.transforms.v2.functional import pil_to_tensor
 
 from groundedbert.modeling.captions_and_regions import Regions
+from groundedbert.photos.pixels import as_pixels
 
 
 class PhotoEncoder(nn.Module):
     side: int
+    """Photos are resized to a square of this many pixels a side."""
     width: int
+    """The number of features that a region has."""
     regions: int
+    """The most regions that a photo has."""
     class_names: tuple[str, ...] = ()
 
     def forward(self, photos: Sequence[Image.Image]) -> Regions:
-        """Photos are squashed to a square, not cropped: a caption may name something at the edge."""
-        squares = (photo.resize((self.side, self.side), Image.Resampling.BICUBIC) for photo in photos)
-        return self.encode(torch.stack(list(map(pil_to_tensor, squares))).to(next(self.parameters()).device) / 255)
+        return self.encode(torch.from_numpy(as_pixels(photos, self.side)).to(next(self.parameters()).device))
 
     def encode(self, pixels: Tensor) -> Regions:
+        """This is also traced into a graph for serving, so it must not branch on a tensor's values."""
         raise NotImplementedError

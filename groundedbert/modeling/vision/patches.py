@@ -15,7 +15,10 @@ from groundedbert.modeling.vision.encoder import PhotoEncoder
 
 
 class PatchEncoder(PhotoEncoder):
-    """The regions are the whole photo and the cells of a grid. Each has the [CLS] state ‖ the mean of its patches."""
+    """The regions are the whole photo and the cells of a grid.
+
+    A region's features are the [CLS] state, followed by the mean state of the region's patches.
+    """
 
     side = 224
 
@@ -39,8 +42,8 @@ class PatchEncoder(PhotoEncoder):
         states = self.transformer(pixel_values=self.normalize(pixels)).last_hidden_state.float()
         pooled, grid = [states[:, 1:].mean(dim=1, keepdim=True)], self.grid
         if grid:
-            patches = states[:, -(self.patches_a_side**2) :].mT.unflatten(2, (self.patches_a_side, -1))
-            pooled.append(functional.adaptive_avg_pool2d(patches, grid).flatten(2).mT)
+            patches = states[:, -(self.patches_a_side**2) :].transpose(-1, -2).unflatten(2, (self.patches_a_side, -1))
+            pooled.append(functional.adaptive_avg_pool2d(patches, grid).flatten(2).transpose(-1, -2))
         features = torch.cat([states[:, :1].expand(-1, self.regions, -1), torch.cat(pooled, dim=1)], dim=-1)
         cells = [(x / grid, y / grid, (x + 1) / grid, (y + 1) / grid) for y in range(grid) for x in range(grid)]
         return Regions(features, states.new_tensor([WHOLE, *cells]).expand(len(pixels), -1, -1), features[..., :0])

@@ -1,7 +1,7 @@
 import pytest
 import torch
 from PIL import Image
-from torchvision.models.detection import fasterrcnn_resnet50_fpn
+from torchvision import ops
 from transformers import DetrForObjectDetection
 
 from groundedbert.errors import CheckpointError
@@ -12,12 +12,26 @@ from tests import scenes, tiny
 PHOTO = scenes.paint(["dog", "car", "book", "soup"])
 
 
+def chosen(boxes, confidence, most):
+    ranked, used = choose_boxes(boxes, confidence, most)
+    return ranked[used].tolist()
+
+
 def test_the_best_ten_boxes_are_kept_however_unsure_and_further_ones_if_confident():
     boxes = torch.tensor([[at, 0.0, at + 1, 1] for at in (0, 0.1, *range(1, 20))])
     falling = torch.linspace(1, 0.9, 21)
-    assert choose_boxes(boxes, falling / 10, 16).tolist() == [0, *range(2, 11)]
-    assert len(choose_boxes(boxes, falling * (torch.arange(21) < 14), 16)) == 13
-    assert len(choose_boxes(boxes, falling, 16)) == 16
+    assert chosen(boxes, falling / 10, 16) == [0, *range(2, 11)]
+    assert len(chosen(boxes, falling * (torch.arange(21) < 14), 16)) == 13
+    assert len(chosen(boxes, falling, 16)) == 16
+
+
+@pytest.mark.parametrize("count", [1, 5, 300])
+def test_boxes_are_suppressed_as_by_torchvision(count):
+    torch.manual_seed(count)
+    corners = torch.rand(count, 2) / 4
+    boxes = torch.cat([corners, corners + 0.5 * (torch.rand(count, 1) > 0.1)], dim=1)  # Some have no area.
+    confidence = 0.6 + 0.4 * torch.rand(count)
+    assert chosen(boxes, confidence, 100) == ops.nms(boxes, confidence, 0.7)[:100].tolist()
 
 
 @torch.no_grad()
@@ -38,12 +52,7 @@ def test_detrs_boxes_and_classes_are_those_of_transformers_own_model(tmp_path):
 
 @torch.no_grad()
 def test_faster_rcnns_best_box_is_torchvisions_own(tmp_path):
-    torch.manual_seed(0)
-    sizes = {"min_size": 480, "max_size": 480, "rpn_post_nms_top_n_test": 300, "box_score_thresh": 0}
-    reference = fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None, **sizes).eval()
-    for name, weight in reference.named_parameters():
-        weight *= 0.1 if "bn3.weight" in name else 1  # Or the features grow until every softmax saturates.
-    torch.save(reference.state_dict(), tmp_path / "weights.pth")
+    reference = scenes.save_faster_rcnn(tmp_path / "weights.pth")
     detector, pixels = load_photo_encoder(tmp_path / "weights.pth", 0, boxes=12), torch.rand(1, 3, 480, 480)
     found, (expected,) = detector.encode(pixels), reference(list(pixels))
     assert found.present.sum() == 11
