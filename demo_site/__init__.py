@@ -1,1 +1,1 @@
-"""The Django project: settings, root URLs, WSGI and gunicorn."""
+"""The Django project: settings, root URLs, WSGI and the command line."""

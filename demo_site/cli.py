@@ -13,14 +13,14 @@ from demo_site.environment import SettingError
 from groundedbert.paths import ROOT, home
 from inference.storage import faults
 
-_EXTRAS = "train|benchmark|replicas"
+_EXTRAS = "train|benchmark|replicas|onnx"
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "demo_site.settings")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Scored files go here, and must not depend on the locale.
-    sys.path.append(str(ROOT))  # For `benchmarks`, which a wheel keeps out of the top level.
+        sys.stdout.reconfigure(encoding="utf-8")  # Scored files are printed, and must not depend on the locale.
+    sys.path.append(str(ROOT))  # This finds `benchmarks`, which a wheel does not install at the top level.
     try:
         _refuse_backup_of_missing_home()
         execute_from_command_line()
@@ -29,7 +29,7 @@ def main() -> None:
     except Exception as error:
         if extra := _missing_extra(error):
             sys.exit(f"This needs the {extra} extra. Install the package again with it: pip install '.[{extra}]'")
-        if settings.configured and (explanation := faults.explain(error)):  # Django's own commands, such as migrate.
+        if settings.configured and (explanation := faults.explain(error)):  # From one of Django's commands.
             sys.exit(explanation)
         raise
 
@@ -43,7 +43,7 @@ def _refuse_backup_of_missing_home() -> None:
 
 
 def _missing_extra(error: BaseException | None) -> str | None:
-    """Django and its libraries wrap an import's failure in errors of their own."""
+    """The package's extra that would provide a missing module. Django may have wrapped the failure in its own error."""
     while error and not isinstance(error, ModuleNotFoundError):
         error = error.__context__
     if not isinstance(error, ModuleNotFoundError) or not error.name:

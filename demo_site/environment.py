@@ -53,7 +53,7 @@ def database(home: Path) -> dict[str, Any]:
 
 
 def storage_folder(storage: str, home: Path) -> Path | None:
-    """None for a bucket."""
+    """The folder that the STORAGE setting names, or None if it names an S3 bucket."""
     if storage.startswith("s3://"):
         return None
     if "://" in storage:

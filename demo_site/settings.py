@@ -1,4 +1,4 @@
-"""Safe as they stand. docs/deployment.md lists the environment variables that change them."""
+"""Django's settings. The defaults are safe, and docs/deployment.md lists the environment variables that change them."""
 
 from datetime import timedelta
 from ipaddress import ip_network
@@ -45,8 +45,7 @@ TRUSTED_PROXIES = parsed("TRUSTED_PROXIES", lambda text: list(map(ip_network, sp
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = parsed("HSTS_SECONDS", int, 30 * 24 * 3600) * HTTPS
-HEALTH_PATHS = ("/healthz", "/readyz", "/metrics")
-SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}/?$" for path in HEALTH_PATHS]
+SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)/?$"]  # A load balancer asks each replica over plain HTTP.
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -135,7 +134,7 @@ TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ROOT / "static"]
-WHITENOISE_USE_FINDERS = True  # No collectstatic step.
+WHITENOISE_USE_FINDERS = True  # Static files are served from where they lie, with no collectstatic step.
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_PHOTOS = 12
@@ -149,9 +148,7 @@ MAX_FILE_ROWS = 1_000_000
 FILE_LIFETIME = timedelta(hours=2)
 
 LONGEST_LINK = 8000  # gunicorn and nginx refuse a request line past 8 KB.
-API_PREFIXES = ("/api/", "/hf/", "/tei/")
-MODEL_PREFIXES = ("/api/v1/predict/", "/hf/", "/tei/")
-PHOTO_PATHS = ("/api/v1/ground", "/grounding")
+API_PREFIXES = ("/api/", "/hf/", "/tei/")  # Under these, errors are JSON, also for an address that does not exist.
 API_KEYS = names("API_KEYS")
 CORS_ALLOW_ALL_ORIGINS = "*" in names("CORS_ORIGINS")
 CORS_ALLOWED_ORIGINS = [origin.rstrip("/") for origin in names("CORS_ORIGINS") if origin != "*"]

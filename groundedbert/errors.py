@@ -3,7 +3,7 @@
 
 class GroundedBERTError(Exception):
     def __reduce__(self) -> tuple[object, ...]:
-        """So that it can come back from another process, whatever its constructor takes."""
+        """Lets an error be pickled whatever its constructor takes, so that another process can send it back."""
         return Exception.__new__, (type(self), *self.args), self.__dict__
 
 
@@ -38,7 +38,7 @@ class DiskFullError(GroundedBERTError):
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """By its words, because SQLite, PostgreSQL, safetensors and tokenizers give no error number."""
+    """This looks at the message, because SQLite, PostgreSQL, safetensors and tokenizers give no error number."""
     return any(words in str(error) for words in ("No space left on device", "disk is full", "Disk quota exceeded"))
 
 
@@ -56,7 +56,7 @@ class OverloadedError(UnavailableError):
 
 
 class AbandonedError(UnavailableError):
-    """Whoever asked has gone away."""
+    """The client that asked for this work has disconnected."""
 
 
 class EngineError(GroundedBERTError):

@@ -9,7 +9,7 @@ import logging.config
 import os
 import traceback
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
@@ -17,17 +17,9 @@ _NO_REQUEST = "-"
 request_id: ContextVar[str] = ContextVar("request_id", default=_NO_REQUEST)
 
 _OUR_LOGGERS = ("groundedbert", "inference")
-# These report on requests even before one has an id, or after its task has ended.
+# These loggers can quote a request before it has an id or after it has ended, so their messages are always left out.
 _REQUEST_LOGGERS = ("django.request", "django.security", "axes", "asyncio")
 _OMITTED = "[omitted, as it may quote a visitor]"
-
-
-class RemoteError(Exception):
-    """Stands for an exception in another process. Its message is that one's traceback, which quotes no visitor."""
-
-    @classmethod
-    def of(cls, error: BaseException) -> Self:
-        return cls(f"\n{_traceback(error)}")
 
 
 def configure(settings: dict[str, Any]) -> None:
@@ -61,7 +53,7 @@ def has_traceback(record: logging.LogRecord) -> bool:
 
 
 def _traceback(error: BaseException) -> str:
-    """As Python prints it, causes first, but with only those messages that cannot hold a visitor's text."""
+    """The traceback as Python prints it, but with only those messages that cannot hold a visitor's text."""
     chain = [error]
     while (cause := chain[0].__cause__ or chain[0].__context__) and cause not in chain:
         chain.insert(0, cause)
@@ -74,5 +66,5 @@ def _traceback(error: BaseException) -> str:
 
 def _safe_message(error: BaseException) -> str:
     if isinstance(error, OSError) and isinstance(error.errno, int):
-        return os.strerror(error.errno)  # Without the file's name.
-    return str(error) if isinstance(error, OperationalError | InterfaceError | RemoteError) else _OMITTED
+        return os.strerror(error.errno)  # The full message would have the file's name.
+    return str(error) if isinstance(error, OperationalError | InterfaceError) else _OMITTED

@@ -1,4 +1,4 @@
-"""A request's way in: its body is read, it is admitted or refused, and a thread takes it through Django."""
+"""The front, which every request passes first: its body is read, and it is refused or queued for Django."""
 
 import asyncio
 import time
@@ -15,19 +15,21 @@ from groundedbert.errors import AbandonedError, OverloadedError
 from inference.logs import request_id
 from inference.server import access_log
 from inference.server.body import Body, Receive
-from inference.server.bridge import Environ, Reply, Send, call, environ_of
 from inference.server.clients import RateLimit, client_address
-from inference.server.queues import Queues, needs_models, runs_a_model, sends_photos
-from inference.server.quota import Quota
+from inference.server.per_second import PerSecondLimit
+from inference.server.queues import Queues
 from inference.server.refusals import ADDRESS_TOO_LONG, OVERLOADED, RATE_LIMITED, STARTING, refusal
+from inference.server.wsgi_adapter import Environ, Reply, Send, call, environ_of
 from inference.serving.startup import startup
 from inference.web.middleware import declared_length
+from inference.web.workloads import PAGE, route_of
 
 _BODIES_IN_MEMORY = 128 * 2**20
-_CLIENT_LEFT = 499  # As in nginx's logs. It is never sent.
-# Clients that ask again at once, whatever Retry-After says, would spend the processor on their own refusals.
+_CLIENT_LEFT = 499  # The status that nginx logs for a client that has left. It is never sent.
+# Clients that ignore Retry-After and ask again at once could keep the processor busy with refusing them. So past this
+# rate, a connection that was refused within the last second must wait for its next refusal.
 _PROMPT_REFUSALS_A_SECOND = 500
-_INSISTENCE_SECONDS = 0.25
+_DELAYED_REFUSAL_SECONDS = 0.25
 _STARTING_RETRY_SECONDS = 5
 
 
@@ -36,7 +38,7 @@ class Front:
 
     def __init__(self, application: Callable[..., Any]) -> None:
         self._application, self._queues, self._memory = application, Queues(), Capacity(_BODIES_IN_MEMORY)
-        self._refusals = Quota(_PROMPT_REFUSALS_A_SECOND)
+        self._prompt_refusals = PerSecondLimit(_PROMPT_REFUSALS_A_SECOND)
         self._rate_limit = RateLimit(settings.RATE_LIMIT) if settings.RATE_LIMIT else None
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
@@ -53,8 +55,8 @@ class Front:
                 if _redirects_too_far(reply):
                     reply = refusal(environ, ADDRESS_TOO_LONG)
                 elif reply.status in (429, 503):
-                    if self._refusals.is_spent() and began < connection.refused_at + 1:
-                        await asyncio.sleep(_INSISTENCE_SECONDS)
+                    if not self._prompt_refusals.allows_another() and began < connection.refused_at + 1:
+                        await asyncio.sleep(_DELAYED_REFUSAL_SECONDS)
                     connection.refused_at = time.monotonic()
                 if not connection.closed.is_set():
                     status = reply.status
@@ -64,26 +66,25 @@ class Front:
             access_log.record(environ, status, sent, time.monotonic() - began)
 
     async def _answer(self, environ: Environ, body: Body) -> Reply:
-        path, limit = environ["PATH_INFO"], settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        work = partial(call, self._application, environ)
-        has_photos = sends_photos(environ)
-        is_limited = has_photos or (runs_a_model(path) and environ["REQUEST_METHOD"] != "OPTIONS")
+        workload, method = route_of(environ["PATH_INFO"]).workload, environ["REQUEST_METHOD"]
+        if workload.queue == "photos" and method != "POST":
+            workload = PAGE
+        is_limited = workload.runs_a_model and method != "OPTIONS"
         if is_limited and self._rate_limit and (wait := self._rate_limit.wait_for(environ["REMOTE_ADDR"])):
             return refusal(environ, RATE_LIMITED, wait)
-        if needs_models(path) and not await startup.wait_for_models():
+        if workload.needs_models and not await startup.wait_for_models():
             return refusal(environ, STARTING, _STARTING_RETRY_SECONDS)
+        work, limit = partial(call, self._application, environ), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         try:
             if declared_length(environ) > limit:
                 environ["wsgi.input"] = body.stream()
-                return await (self._queues.photos if has_photos else self._queues.uploads).run(1, work)
+                return await self._queues.for_upload(workload).run(1, work)
             with body.in_memory():
                 environ["wsgi.input"] = content = await body.read(limit)
-                if has_photos:
-                    return await self._queues.photos.run(1, work)
-                queue, size = self._queues.choose(path, len(content.getvalue()) + len(environ["QUERY_STRING"]))
+                queue, size = self._queues.choose(workload, len(content.getvalue()) + len(environ["QUERY_STRING"]))
                 return await queue.run(size, work)
         except OverloadedError:
-            return refusal(environ, OVERLOADED, 1)
+            return refusal(environ, OVERLOADED)
 
 
 def _redirects_too_far(reply: Reply) -> bool:

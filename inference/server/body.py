@@ -14,20 +14,20 @@ from inference.server.connections import Connection
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 
-# A client may fall this far behind the slowest rate that is served.
+# A client is dropped once it is this many seconds behind one that sends at this rate.
 _GRACE_SECONDS, _BYTES_A_SECOND = 30, 4096
 _DRAIN_SECONDS = 5
-_ALWAYS_READ = 2**16
+_ALWAYS_READ = 2**16  # A body of up to this many bytes is read even when large ones have taken all the memory.
 
 
 class Body:
     def __init__(self, receive: Receive, connection: Connection, memory: Capacity) -> None:
-        """`memory` bounds the bytes that all requests together have read ahead of their turn."""
+        """`memory` limits the bytes that all requests together hold while they wait or run."""
         self._receive, self._connection, self._memory = receive, connection, memory
         self._deadline, self._more, self._held = time.monotonic() + _GRACE_SECONDS, True, 0
 
     async def chunk(self) -> bytes:
-        """Empty at the end."""
+        """The next piece of the body, or no bytes once it has ended."""
         while self._more:
             self._connection.body_due = self._deadline
             message = await self._receive()
@@ -42,7 +42,7 @@ class Body:
         return b""
 
     async def read(self, most: int) -> io.BytesIO:
-        """All of it, or its start if it has more than `most` bytes."""
+        """The whole body, or only its start if it has more than `most` bytes."""
         buffer = io.BytesIO()
         while buffer.tell() <= most and (chunk := await self.chunk()):
             if buffer.tell() + len(chunk) > _ALWAYS_READ:
@@ -55,17 +55,18 @@ class Body:
 
     @contextmanager
     def in_memory(self) -> Iterator[None]:
+        """At the end of this block, the memory that `read` has taken is given back."""
         try:
             yield
         finally:
             self._memory.give_back(self._held)
 
     def stream(self) -> io.BufferedReader:
-        """For a thread, which reads an upload only once it knows that the sender may send one."""
+        """The body as a file for a thread to read. Django reads an upload only once it knows that it is allowed."""
         return io.BufferedReader(_Stream(self, asyncio.get_running_loop()))
 
     async def drain(self) -> None:
-        """Reads away the rest of a refused body. Most clients see an answer only once they have sent everything."""
+        """Reads and drops the rest of a refused body. Most clients read an answer only after sending all of it."""
         if self._more:
             with suppress(TimeoutError, AbandonedError):
                 async with asyncio.timeout(_DRAIN_SECONDS):
@@ -74,7 +75,7 @@ class Body:
 
 
 class _Stream(io.RawIOBase):
-    """It ends early if the client stalls or leaves, and Django discards a file that is cut short."""
+    """The stream ends early if the client stalls or leaves, and Django discards a file that is cut short."""
 
     def __init__(self, body: Body, loop: asyncio.AbstractEventLoop) -> None:
         self._body, self._loop, self._rest = body, loop, memoryview(b"")

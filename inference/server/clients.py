@@ -12,7 +12,7 @@ from limits.strategies import MovingWindowRateLimiter
 
 
 def client_address(peer: str, forwarded_for: str) -> str:
-    """The nearest address that is not one of our proxies. Whatever stands before it, the client may have written."""
+    """The last address in X-Forwarded-For that is not one of our proxies. The client may have forged earlier ones."""
     hops = [hop for part in forwarded_for.split(",") if (hop := part.strip())]
     while hops and _is_proxy(peer):
         peer = hops.pop()
@@ -32,7 +32,7 @@ class RateLimit:
         self._rate, self._windows = rate, MovingWindowRateLimiter(MemoryStorage())
 
     def wait_for(self, address: str) -> int:
-        """Counts a request and gives 0, or gives the seconds until it would be allowed."""
+        """Counts an allowed request and returns 0. Past the limit, returns the seconds until one is allowed again."""
         if self._windows.hit(self._rate, address):
             return 0
         return max(1, math.ceil(self._windows.get_window_stats(self._rate, address).reset_time - time.time()))

@@ -13,15 +13,15 @@ _CHECK_SECONDS = 1
 
 
 class Connection(ASGIProtocol):
-    """It is cut when its client is too slow to send a header or a body, or stops reading.
+    """A connection that is closed when its client is too slow to send a header or a body, or stops reading.
 
-    One timer for each connection does all of that, because one for each step would double a request's cost here.
+    One repeating timer checks all three, because a timeout around each step would double the front's cost.
     """
 
     def connection_made(self, transport: Any) -> None:
         self.closed, self.refused_at = threading.Event(), -math.inf
         self.body_due = math.inf
-        """The application sets this while it waits for the body."""
+        """When the next piece of the body must have arrived. `Body` sets this while it waits for one."""
         self._answering, self._unsent = 0, 0
         self._idle_since = self._read_at = time.monotonic()
         self.app = self._answer
@@ -60,8 +60,9 @@ class Connection(ASGIProtocol):
 
 class Worker(ASGIWorker):
     def run(self) -> None:
-        """gunicorn has no setting for the class of its connections, and leaves its backlog at asyncio's 100."""
-        ASGIProtocol._check_h1c_protocol_available()  # Left to a subclass, this would not find the C parser.
+        """Makes gunicorn use our `Connection` and its own `backlog` setting. It has no option for either."""
+        # This looks for the HTTP parser written in C. Called first on a subclass, it would not find it.
+        ASGIProtocol._check_h1c_protocol_available()
         listen, backlog = self.loop.create_server, self.cfg.backlog
         self.loop.create_server = lambda _plain, **options: listen(lambda: Connection(self), backlog=backlog, **options)
         super().run()

@@ -9,13 +9,13 @@ from django.conf import settings
 from gunicorn.arbiter import Arbiter
 from gunicorn.workers.base import Worker
 
-# One process holds the models, and its threads wait on their schedulers: the engine already uses every core.
+# The engine already uses every core, so more processes would only hold more copies of the models.
 workers = 1
 worker_class = "inference.server.connections.Worker"
 asgi_lifespan = "off"
 keepalive = 30
 limit_request_line = 8190  # Shared links carry their input.
-# This watches the process and a silent client, not a whole request, so a slow upload outlives it.
+# This limits how long the process may freeze. It does not limit a request, so a slow upload may take longer.
 timeout = settings.WORKER_TIMEOUT
 graceful_timeout = 60
 control_socket_disable = True
@@ -33,6 +33,8 @@ def on_starting(server: Arbiter) -> None:
 
 
 def post_fork(server: Arbiter, worker: Worker) -> None:
-    # A thread that parses a large batch would hold the GIL for 5 ms at a time, several times in one small request.
+    # By default, a thread that parses a large batch holds the GIL for 5 ms at a time, and a small request would wait
+    # for that several times.
     sys.setswitchinterval(0.001)
-    gc.set_threshold(20_000)  # Under a flood, the default of 700 has the event loop collecting much of the time.
+    # With the default of 700, a flood of requests makes the event loop spend much of its time collecting garbage.
+    gc.set_threshold(20_000)

@@ -10,10 +10,11 @@ from django.conf import settings
 from groundedbert.engines.capacity import Capacity
 from groundedbert.engines.scheduler import caller_left
 from groundedbert.errors import AbandonedError, OverloadedError
-from inference.server.bridge import Environ, Reply
+from inference.server.wsgi_adapter import Reply
 from inference.serving import metrics
+from inference.web.workloads import Workload
 
-# Tokenising a request would cost a good part of answering it, so its size is judged by its bytes.
+# Tokenising a request would cost a good part of answering it, so its tokens are estimated from its bytes.
 _BYTES_A_TOKEN = 4
 _SMALL_TOKENS = 512
 _LEAST_TOKENS = 64
@@ -24,6 +25,8 @@ class Queue:
         self._threads, self.capacity = ThreadPoolExecutor(threads, name), Capacity(limit)
 
     async def run(self, size: int, work: Callable[[], Reply]) -> Reply:
+        """Runs `work` on one of this queue's threads, or raises `OverloadedError` if there is no room for `size`."""
+
         def unless_abandoned() -> Reply:
             if caller_left.get()():
                 raise AbandonedError
@@ -38,39 +41,27 @@ class Queue:
 
 class Queues:
     def __init__(self) -> None:
-        # The threads wait on the batchers. Small requests need many, to fill batches; large ones fill their own.
+        # These two are limited in tokens. Their threads mostly wait for a model, which runs requests in batches. Small
+        # requests need many threads to fill a batch between them, while a large request fills its own.
         self._small = Queue("small", threads=96, limit=settings.QUEUE_TOKENS // 4)
         self._large = Queue("large", threads=8, limit=settings.QUEUE_TOKENS)
-        # These count requests.
-        self._probes = Queue("probes", threads=2, limit=1024)
-        self._pages = Queue("pages", threads=16, limit=256)
-        self.uploads = Queue("uploads", threads=16, limit=16)
-        self.photos = Queue("photos", threads=6, limit=24)  # Each thread may hold a request's photos in memory.
         metrics.watch_queue("small", self._small.capacity)
         metrics.watch_queue("large", self._large.capacity)
+        # The others are limited in requests.
+        self._uploads = Queue("uploads", threads=16, limit=16)
+        self._by_name = {
+            "health": Queue("health", threads=2, limit=1024),
+            "pages": Queue("pages", threads=16, limit=256),
+            "photos": Queue("photos", threads=6, limit=24),  # Each thread may hold a request's photos in memory.
+        }
 
-    def choose(self, path: str, size: int) -> tuple[Queue, int]:
-        """The queue for a request of `size` bytes, and the room that it takes there."""
-        if not runs_a_model(path):
-            return self._probes if _is_probe(path) else self._pages, 1
+    def for_upload(self, workload: Workload) -> Queue:
+        """The queue for a body that is too large to be read ahead. Its thread waits while the client sends it."""
+        return self._by_name["photos"] if workload.queue == "photos" else self._uploads
+
+    def choose(self, workload: Workload, size: int) -> tuple[Queue, int]:
+        """The queue for a request of `size` bytes that has been read whole, and the room that it takes there."""
+        if workload.queue != "text":
+            return self._by_name[workload.queue], 1
         tokens = max(_LEAST_TOKENS, size // _BYTES_A_TOKEN)
         return self._small if tokens <= _SMALL_TOKENS else self._large, tokens
-
-
-def sends_photos(environ: Environ) -> bool:
-    return environ["REQUEST_METHOD"] == "POST" and environ["PATH_INFO"].startswith(settings.PHOTO_PATHS)
-
-
-def runs_a_model(path: str) -> bool:
-    return path.startswith((*settings.MODEL_PREFIXES, "/result", "/zero-shot")) and not _is_probe(path)
-
-
-def needs_models(path: str) -> bool:
-    """Even a page that runs no model lists the offered ones."""
-    return not path.startswith(("/admin/", "/static/")) and path.rstrip("/") not in settings.HEALTH_PATHS
-
-
-def _is_probe(path: str) -> bool:
-    """Ours, or that of a service whose routes we imitate."""
-    path = path.rstrip("/")
-    return path in settings.HEALTH_PATHS or (path.startswith(("/hf/", "/tei/")) and path.endswith("/health"))

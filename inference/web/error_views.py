@@ -7,7 +7,7 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from django.middleware import csrf
 
-from inference.web.errors import HttpError, error_response, too_large, too_large_message  # noqa: F401
+from inference.web.errors import HttpError, error_response, too_large
 
 
 def body_too_large(request: HttpRequest, limit: int) -> HttpResponse:

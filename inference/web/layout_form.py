@@ -19,7 +19,7 @@ class NamesField(forms.Field):
 
 
 class LayoutForm(forms.Form):
-    """Its fields are those of `Layout`."""
+    """Its fields have the names of the fields of `Layout`, which is made from them."""
 
     columns = NamesField(required=False, help_text="If they have other names: the text columns, then the gold label's.")
     header_row = forms.IntegerField(

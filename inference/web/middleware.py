@@ -1,3 +1,5 @@
+"""Django middleware that treats each request as its view's workload says."""
+
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -5,10 +7,10 @@ from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
-from django.urls import resolve, reverse
 
 from inference.web.access import has_key
 from inference.web.error_views import body_too_large
+from inference.web.workloads import ADMIN, PAGE, SERVER_HEALTH, Workload, route_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -19,17 +21,20 @@ def declared_length(environ: Mapping[str, Any]) -> int:
 
 
 def answer_directly(get_response: Handler) -> Handler:
-    """Probes and the routes that run a model have no use for the static files, sessions and logins further down."""
+    """Health checks and the API routes that run a model skip the later middleware, such as sessions and logins.
+
+    They have no use for it, and it takes time.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        # By any host name: a balancer knows replicas by address.
-        if request.path_info.removesuffix("/") in settings.HEALTH_PATHS:
-            return resolve(request.path_info).func(request)
-        if not request.path_info.startswith(settings.MODEL_PREFIXES):
-            return get_response(request)
-        request.get_host()  # Refuses a host that is not allowed.
-        match = resolve(request.path_info)
-        response = match.func(request, *match.args, **match.kwargs)
+        workload, match = route_of(request.path_info)
+        # The server's health checks answer under any host name, because a load balancer knows replicas by address.
+        if workload is not SERVER_HEALTH:
+            if workload is PAGE or not request.path_info.startswith(settings.API_PREFIXES):
+                return get_response(request)
+            request.get_host()  # This refuses a host that is not allowed.
+        assert match
+        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
         return response.render() if isinstance(response, SimpleTemplateResponse) else response
 
     return middleware
@@ -40,33 +45,21 @@ def limit_body(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = declared_length(request.META)
-        # API views set their own limits, after they have seen the token.
+        # API views check the length themselves, after they have checked the key or the token.
         if length > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and not request.path_info.startswith(settings.API_PREFIXES):
-            if login_page := _login_needed(request):  # As the view would answer, but without reading the body.
+            workload = route_of(request.path_info).workload
+            # The view would send this redirect too, but only after the whole body had been read.
+            if login_page := _login_needed(request, workload):
                 return redirect_to_login(request.get_full_path(), login_page)
-            if length > (limit := _limit(request.path_info)):
-                return body_too_large(request, limit)
+            if length > workload.largest_body:
+                return body_too_large(request, workload.largest_body)
         return get_response(request)
 
     return middleware
 
 
-def _login_needed(request: HttpRequest) -> str | None:
-    """The page to go to first, for one who sends an upload without being logged in or having a key."""
-    if _is_admin_page(request.path_info):
+def _login_needed(request: HttpRequest, workload: Workload) -> str | None:
+    """The page where the sender of an upload must first log in or give a key, if they have not done so."""
+    if workload is ADMIN:
         return None if request.user.is_staff else "admin:login"
-    return "unlock" if request.path_info in _visitors_limits() and not has_key(request) else None
-
-
-def _limit(path: str) -> int:
-    if _is_admin_page(path):
-        return settings.MAX_UPLOAD_BYTES
-    return _visitors_limits().get(path, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
-
-
-def _is_admin_page(path: str) -> bool:
-    return path.startswith(reverse("admin:index")) and path != reverse("admin:login")
-
-
-def _visitors_limits() -> dict[str, int]:
-    return {reverse("files"): settings.MAX_FILE_BYTES, reverse("grounding"): settings.MAX_PHOTO_BYTES}
+    return "unlock" if workload.upload_setting and not has_key(request) else None

@@ -13,5 +13,5 @@ _BY_STATUS = {400: (422, "Validation"), 503: (503, "Unhealthy")}
 
 
 def tei_error(status: int, code: str) -> tuple[int, str]:
-    """The status and the `error_type`."""
+    """TEI's status and `error_type` for an error that has our `status` and `code`."""
     return _BY_CODE.get(code) or _BY_STATUS.get(status) or (status, "Validation" if status < 500 else "Backend")

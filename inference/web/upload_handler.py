@@ -7,7 +7,10 @@ from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
 
 class OneFileOnDisk(TemporaryFileUploadHandler):
-    """Django's own limit on files is the one for photos. Of several files here, all but the last would be ignored."""
+    """Refuses a second file, which a form would silently take instead of the first.
+
+    Django's own limit on the number of files cannot do this, because it must admit several photos.
+    """
 
     def new_file(self, *details: Any, **more: Any) -> None:
         if self.file_name is not None:

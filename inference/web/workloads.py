@@ -6,7 +6,7 @@ A view declares this with a decorator, such as `@handles(PHOTOS)`. A view that d
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from django.conf import settings
 from django.urls import Resolver404, ResolverMatch, resolve
@@ -60,8 +60,7 @@ def handles(workload: Workload) -> Callable[[View], View]:
     return declare
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """Where a path leads."""
 
     workload: Workload

@@ -46,6 +46,7 @@ def test_truncation_happens_only_on_request_and_is_reported(ask):
     ("body", "code", "field", "index"),
     [
         ({}, "required", "sentence", None),
+        ({"text": GOOD}, "required", "sentence", None),
         ({"sentence": ""}, "blank", "sentence", None),
         ({"sentence": " \n\u200b"}, "blank", "sentence", None),
         ({"sentence": 7}, "wrong_type", "sentence", None),

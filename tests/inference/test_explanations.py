@@ -5,7 +5,14 @@ import shlex
 
 import numpy as np
 import pytest
+import torch
 from pytest_django.asserts import assertContains
+from transformers import AutoModel
+
+from groundedbert.tasks.own import own_task
+from inference import registry
+from inference.serving.live import live_models
+from tests import tiny
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -17,12 +24,36 @@ def test_words_map_back_to_the_text_as_typed(ask):
     assert all(body[word["field"]][word["start"] : word["end"]] == word["text"] for word in words)
 
 
-def test_the_parts_of_the_logits_give_the_probabilities(ask):
-    answer = ask({"sentence": "It rained all night.", "explain": True}).json()
-    parts = answer["explanation"]["logits"].values()
-    weights = np.exp([part["textual"] + part["visual"] for part in parts])
-    assert weights / weights.sum() == pytest.approx(list(answer["probabilities"].values()))
-    assert [part["visual"] for part in parts] == [0, 0]
+def test_the_parts_of_the_logits_are_those_of_the_encoder_and_of_the_visual_embedding(ask, encoder_folder, tmp_path):
+    """The expected parts come from transformers' own forward pass, and from the head's weights."""
+    labels, text, temperature = ("warm", "cold", "mild"), "It rained all night.", 2
+    model = tiny.grounded_model(encoder_folder("bert"), own_task("weather", 1, labels))
+    model.config = model.config.replace(labels=labels, temperature=temperature)  # The outputs are not in sorted order.
+    model.save_pretrained(tmp_path / "grounded")
+    registry.add(tmp_path / "grounded", "grounded", None, (), "set-up", str)
+    live_models.refresh()
+    with torch.no_grad():
+        tokens = model.source_tokenizer(text, return_tensors="pt")
+        output = AutoModel.from_pretrained(encoder_folder("bert"))(**tokens, output_hidden_states=True)
+        embedding = model.grounding([states[0, 0] for states in output.hidden_states])
+        for_text, for_embedding = model.head.weight.split([32, 8], dim=1)
+        textual = (for_text @ output.pooler_output[0] + model.head.bias) / temperature
+        visual = for_embedding @ embedding / temperature
+    assert visual.abs().min() > 0.005
+
+    answer = ask({"text": text, "explain": True}, "weather").json()
+    expected = torch.stack([textual, visual], dim=1)
+    parts = [[answer["explanation"]["logits"][label][part] for part in ("textual", "visual")] for label in labels]
+    assert np.array(parts) == pytest.approx(expected.numpy(), abs=1e-4)
+    probabilities = (textual + visual).softmax(0)
+    assert [answer["probabilities"][label] for label in labels] == pytest.approx(probabilities.tolist(), abs=1e-4)
+    winner, runner_up, _ = expected[probabilities.argsort(descending=True)]
+    assert list(answer["explanation"]["margin"].values()) == pytest.approx((winner - runner_up).tolist(), abs=1e-4)
+
+
+def test_a_model_that_is_not_grounded_has_no_visual_part(ask):
+    parts = ask({"sentence": "It rained all night.", "explain": True}).json()["explanation"]["logits"].values()
+    assert [(part["textual"] != 0, part["visual"]) for part in parts] == [(True, 0), (True, 0)]
 
 
 def test_only_a_small_batch_is_explained(ask):

@@ -41,6 +41,20 @@ def test_raw_scores_are_the_logits_behind_the_probabilities(post):
 
 
 @pytest.mark.parametrize(
+    ("name", "value", "code"),
+    [
+        ("top_k", 0, "invalid"),
+        ("top_k", True, "wrong_type"),
+        ("function_to_apply", "tanh", "invalid"),
+        ("function_to_apply", 7, "wrong_type"),
+    ],
+)
+def test_a_bad_parameter_is_named(post, name, value, code):
+    error = post("/hf/cola", inputs=GOOD, parameters={name: value}).json()
+    assert (error["code"], error["field"], error["error"].split()[0]) == (code, name, name)
+
+
+@pytest.mark.parametrize(
     ("inputs", "status", "kind"),
     [
         *((inputs, 422, "Validation") for inputs in ([GOOD, BAD], None, [[GOOD], BAD], [[GOOD]] * 257)),

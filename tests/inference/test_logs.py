@@ -73,7 +73,6 @@ def test_a_failed_request_is_logged_with_its_cause_and_without_its_path(admin_us
     [
         (KeyError(TEXT), "KeyError: [omitted"),
         (OSError(errno.ENAMETOOLONG, "File name too long", TEXT), "OSError: File name too long"),
-        (logs.RemoteError.of(failure(TypeError(TEXT))), "TypeError: [omitted"),
     ],
 )
 def test_a_traceback_keeps_its_frames_and_types_and_quotes_no_visitor(caplog, error, ending):

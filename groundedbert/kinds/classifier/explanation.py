@@ -10,25 +10,29 @@ from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.verdicts import Prediction
 from groundedbert.text.words import WORD
 
-# Deleting a word would add an error of its own. A blank keeps its place.
+# A word is replaced by this blank and not deleted, because deleting it could itself make the sentence ungrammatical.
 _BLANK = "_"
-# Longer inputs are occluded a few words at a time, so that an explanation never costs more than this.
+# In a long input, several words are blanked out at a time, so that an explanation runs at most about this many tokens.
 _TOKEN_BUDGET = 8192
 
 
 @dataclass(frozen=True)
 class Word:
+    """A word of the input, or in a long input a run of words."""
+
     field: str
     start: int
     end: int
-    """Code points in the text as typed."""
+    """`start` and `end` count code points in the text as it was typed."""
     text: str
     influence: float
-    """How far the verdict's log-odds fall when it is blanked out. Negative if it speaks against the verdict."""
+    """How far the verdict's log-odds fall when the word is blanked out. It is negative for a word against it."""
 
 
 @dataclass(frozen=True)
 class Split:
+    """A logit as the sum of two parts: one from the encoder's output, and one from the visual embedding."""
+
     textual: float
     visual: float
 
@@ -39,7 +43,7 @@ class Explanation:
     logits: dict[str, Split]
     """Each label's calibrated logit, which is the sum of its two parts."""
     margin: Split
-    """The verdict's logit less the runner-up's."""
+    """The verdict's logit minus that of the second most likely label."""
 
 
 def explain(predictor: Predictor, texts: Sequence[str], verdict: Prediction) -> Explanation:
@@ -65,7 +69,7 @@ def explain(predictor: Predictor, texts: Sequence[str], verdict: Prediction) -> 
 
 
 def _spans(texts: Sequence[str], most: int) -> list[tuple[int, int, int]]:
-    """(text, start, end) for each word, or for runs of words so that there are about `most`."""
+    """The text's index, the start and the end of each word. Words are grouped so that there are about `most` spans."""
     found = [[match.span() for match in WORD.finditer(text)] for text in texts]
     size = max(1, math.ceil(sum(map(len, found)) / most))
     return [

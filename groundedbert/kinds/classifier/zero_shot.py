@@ -23,14 +23,14 @@ def classify(
     multi_label: bool = False,
     truncate: bool = False,
 ) -> list[tuple[str, float]]:
-    """Labels and scores, best first."""
+    """Each label with its score, best first."""
     return rank(predictor, encode_pairs(predictor, text, labels, template, truncate), multi_label)
 
 
 def encode_pairs(
     predictor: Predictor, text: object, labels: Sequence[object], template: object, truncate: bool
 ) -> dict[str, Tokens]:
-    """For each label, the text as the premise and the label in the template as the hypothesis."""
+    """An entailment input for each label. The text is its premise, and the filled-in template its hypothesis."""
     if not 1 <= len(labels) <= MAX_LABELS:
         raise InputError(f"Give 1 to {MAX_LABELS} labels, not {len(labels)}.", "batch_size", "candidate_labels")
     text = check_text(text, "inputs", "text")
@@ -41,13 +41,14 @@ def encode_pairs(
 
 
 def rank(predictor: Predictor, pairs: dict[str, Tokens], multi_label: bool) -> list[tuple[str, float]]:
-    """By the formulas of transformers' pipeline."""
+    """Scores the labels as transformers' zero-shot pipeline does, and sorts them, best first."""
     verdicts = predictor.judge(list(pairs.values()))
     entailment, neutral, contradiction = np.array([verdict.logits for verdict in verdicts], np.float32).T
     if len(pairs) > 1 and not multi_label:
         scores = softmax(entailment[None], 1.0)[0]
     else:
-        # The pipeline leaves neutral out. For a model that calls unrelated texts neutral, that is the very answer.
+        # The pipeline weighs entailment against contradiction alone. A model that calls unrelated texts neutral would
+        # then give an unrelated label an arbitrary score, so for such a model neutral counts against the label too.
         rivals = [contradiction, neutral] if predictor.config.unrelated_is_neutral else [contradiction]
         scores = softmax(np.stack([entailment, *rivals], axis=1), 1.0)[:, 0]
     return sorted(zip(pairs, scores.tolist(), strict=True), key=lambda item: -item[1])

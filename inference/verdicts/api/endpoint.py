@@ -8,6 +8,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from pydantic import BaseModel
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from groundedbert.tasks.builtin import MNLI
 from groundedbert.tasks.task import Task
@@ -34,7 +35,7 @@ class Health(TaskView):
 
     def get(self, request: Request, task: str = "") -> HttpResponse:
         self.model_in_query()  # This raises an error while the model is not loaded.
-        return HttpResponse()
+        return Response()
 
 
 class Classifier(BaseModel):

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from groundedbert.errors import EngineError, InputError
 from groundedbert.kinds.classifier.explanation import Explanation, explain
+from groundedbert.tasks import own
 from groundedbert.tasks.builtin import TASKS
 from groundedbert.tasks.task import Task
 from inference.verdicts.api.base import MAX_BATCH, TaskView, check_batch_size, example_texts, judge
@@ -92,8 +93,12 @@ def _declare(task: Task) -> _Declarations:
 
     # CoLA and MNLI take only their own field names. Other tasks take the usual ones too.
     keys = {name: name for name in task.field_names}
-    keys |= {} if task.name in TASKS else dict(zip(("text", "text_pair"), task.field_names, strict=False))
-    texts = {field.name: (Text, Field(description=field.hint or None)) for field in task.fields}
+    texts = {}
+    for field, usual in zip(task.fields, own.FIELDS, strict=False):
+        hint = field.hint
+        if task.name not in TASKS and field.name != usual.name:
+            keys[usual.name], hint = field.name, f"{hint}. It may be sent as {usual.name} instead.".lstrip(". ")
+        texts[field.name] = Text, Field(description=hint or None)
     inputs = conlist(declared("Input", Body, **texts), min_length=1, max_length=MAX_BATCH)
     single, batch = declared("Single", Question, **texts), declared("Batch", Question, inputs=(inputs, ...))
     single.keys = batch.keys = keys

@@ -1,1 +1,1 @@
-"""The REST API."""
+"""The base on which each feature declares its own API routes."""

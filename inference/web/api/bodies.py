@@ -60,7 +60,8 @@ def parse(declaration: type[B], sent: dict[str, Any]) -> B:
     index = next((part for part in fault["loc"] if isinstance(part, int)), None)
     if fault["input"] is None:
         raise InputError(f"{name} is missing.", "required", name, index)
-    if expected := _TYPES.get(fault["type"]):
+    is_word_expected = fault["type"] == "literal_error" and not isinstance(fault["input"], str)
+    if expected := _TYPES.get("string_type" if is_word_expected else fault["type"]):
         raise InputError(f"{name} must be {expected}.", "wrong_type", name, index)
     raise InputError(f"{name} {fault['msg'].removeprefix('Input ')}.", "invalid", name, index)
 

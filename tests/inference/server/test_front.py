@@ -7,10 +7,14 @@ from types import SimpleNamespace
 
 import limits
 import pytest
+from django.urls import path as django_path
+from prometheus_client import generate_latest
 
+from demo_site import urls
 from inference.server import access_log, app, clients
 from inference.server.app import Front
 from inference.serving.startup import Startup
+from inference.web.workloads import FILE, PHOTOS, TEXT, handles, route_of
 
 PREDICT = "/api/v1/predict/cola"
 
@@ -23,6 +27,7 @@ class Held:
 
     def __call__(self, environ, start_response):
         self.seen.append(environ)
+        self.thread = threading.current_thread().name
         if environ["PATH_INFO"] == PREDICT:
             assert self.release.wait(30)
         start_response("200 OK", [])
@@ -111,6 +116,30 @@ def test_a_rate_limit_counts_each_client_and_only_what_runs_a_model(held, settin
     asyncio.run(run())
 
 
+@pytest.mark.parametrize(
+    ("workload", "method", "queue", "second_status"),
+    [
+        (TEXT, "GET", "small", 429),
+        (PHOTOS, "POST", "photos", 429),
+        (PHOTOS, "GET", "pages", 200),
+        (FILE, "POST", "pages", 200),
+    ],
+)
+def test_a_new_routes_queue_and_rate_limit_follow_from_its_declaration(
+    held, settings, request, workload, method, queue, second_status
+):
+    settings.RATE_LIMIT = limits.parse("1/minute")
+    settings.ROOT_URLCONF = (*urls.urlpatterns, django_path("new/", handles(workload)(lambda request: None)))
+    request.addfinalizer(route_of.cache_clear)
+
+    async def run():
+        front = Front(held)
+        return [(await ask(front, "/new/", method=method)).status for _ in range(2)]
+
+    assert asyncio.run(run()) == [200, second_status]
+    assert held.thread.startswith(queue)
+
+
 def test_requests_are_refused_while_models_are_prepared_and_wait_while_they_load(held, monkeypatch):
     prepared, loading, loaded = threading.Event(), threading.Event(), threading.Event()
     monkeypatch.setattr("inference.serving.startup.live_models", SimpleNamespace(start=loading.set, first_load=loaded))
@@ -153,6 +182,9 @@ def test_a_redirect_to_an_address_that_no_server_would_take_is_a_refusal(length,
     ("method", "path", "logged"),
     [
         ("POST", PREDICT, f"POST {PREDICT}"),
+        ("POST", "/api/v1/predict/zebrafish", "POST /api/v1/predict/<task>"),
+        ("GET", "/tei/mnli/health/", "GET /tei/mnli/health"),
+        ("GET", "/hf/zebrafish/info", "GET /hf/<task>/info"),
         ("ZEBRAFISH", "/", "- /"),
         ("GET", "/zebrafish", "GET -"),
         ("GET", "/static/zebrafish.css", "GET /static/"),
@@ -172,6 +204,7 @@ def test_the_access_log_has_the_route_and_nothing_that_the_visitor_chose(
 
     asyncio.run(run())
     assert caplog.messages[-1].startswith(f'"{logged}" 200')
+    assert b"zebrafish" not in generate_latest()
 
 
 @pytest.mark.parametrize(

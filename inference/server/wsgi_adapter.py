@@ -1,4 +1,7 @@
-"""Between the event loop and Django's WSGI application, with one hand-over to a thread for an ordinary request."""
+"""Translates between ASGI, which the event loop speaks, and WSGI, which Django's application speaks.
+
+An ordinary request goes to a thread and back only once, because each such hand-over takes time.
+"""
 
 import asyncio
 import sys
@@ -17,7 +20,10 @@ _FILE_BLOCK = 2**16
 
 
 def environ_of(scope: dict[str, Any]) -> Environ:
-    """All but the body. gunicorn has dropped the headers with underscores, which could pose as others here."""
+    """The WSGI environment of a request, without its body.
+
+    WSGI spells X-Real and X_Real alike, so one could pose as the other. gunicorn has already dropped the second kind.
+    """
     host, port = scope.get("server") or ("localhost", 80)
     environ = {
         "REQUEST_METHOD": scope["method"],
@@ -50,7 +56,7 @@ class Reply:
         return cls(response.status_code, list(response.items()), response.content)
 
     async def send(self, send: Send, more_headers: Headers, with_content: bool) -> int:
-        """Returns the bytes sent."""
+        """Returns how many bytes of content were sent."""
         content, headers, sent = self.content, [*self.headers, *more_headers], 0
         if isinstance(content, bytes) and not any(name == "Content-Length" for name, _ in headers):
             headers.append(("Content-Length", str(len(content))))
@@ -68,7 +74,7 @@ class Reply:
 
 
 def call(application: Callable[..., Any], environ: Environ) -> Reply:
-    """Runs in a thread, which is free again before the client has read anything."""
+    """Calls Django, in a thread. The reply is sent later by the event loop, so a slow reader holds no thread."""
     started: list[Any] = []
     result = application(environ, lambda status, headers: started.extend([int(status[:3]), headers]))
     status, headers = started

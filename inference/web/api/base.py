@@ -1,1 +1,0 @@
-from inference.web.api.views import ModelView  # noqa: F401

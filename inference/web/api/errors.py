@@ -1,1 +1,0 @@
-from inference.web.errors import HttpError as ApiError  # noqa: F401

@@ -1,1 +1,0 @@
-from inference.web.api.views import api_route  # noqa: F401
