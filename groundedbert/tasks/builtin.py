@@ -51,14 +51,16 @@ TASKS = {task.name: task for task in (COLA, MNLI)}
 
 _PAIR = Field("sentence1", ("#1 String", "premise")), Field("sentence2", ("#2 String", "hypothesis"))
 _READING = Field("question"), Field("context")
-_ENTAILMENT = Label("entailment"), Label("not_entailment")
 
 SST2 = Task(
     name="sst2",
     title="SST-2",
     question="Is this review positive?",
     fields=(Field("sentence", ("text",)),),
-    labels=(Label("positive"), Label("negative")),
+    labels=(
+        Label("positive", claim="This review is {}positive."),
+        Label("negative", claim="This review is {}negative."),
+    ),
     metric="accuracy",
     first_label_is_one=True,
     needs_words=False,
@@ -68,7 +70,10 @@ MRPC = Task(
     title="MRPC",
     question="Do these sentences say the same?",
     fields=_PAIR,
-    labels=(Label("equivalent"), Label("not_equivalent")),
+    labels=(
+        Label("equivalent", claim="These sentences {}say the same."),
+        Label("not_equivalent", claim="These sentences {}say different things."),
+    ),
     metric="f1",
     label_columns=("quality",),
     first_label_is_one=True,
@@ -78,7 +83,10 @@ QQP = Task(
     title="QQP",
     question="Do these questions ask the same?",
     fields=(Field("question1", ("sentence1",)), Field("question2", ("sentence2",))),
-    labels=(Label("duplicate"), Label("not_duplicate")),
+    labels=(
+        Label("duplicate", claim="These questions {}ask the same."),
+        Label("not_duplicate", claim="These questions {}ask different things."),
+    ),
     metric="f1",
     label_columns=("is_duplicate",),
     first_label_is_one=True,
@@ -98,7 +106,10 @@ QNLI = Task(
     title="QNLI",
     question="Does the sentence answer the question?",
     fields=(Field("question"), Field("sentence")),
-    labels=_ENTAILMENT,
+    labels=(
+        Label("entailment", claim="The sentence {}answers the question."),
+        Label("not_entailment", claim="The sentence {}does not answer the question."),
+    ),
     metric="accuracy",
 )
 RTE = Task(
@@ -106,7 +117,10 @@ RTE = Task(
     title="RTE",
     question="Does the first sentence entail the second?",
     fields=_PAIR,
-    labels=_ENTAILMENT,
+    labels=(
+        Label("entailment", claim="The second sentence {}follows from the first."),
+        Label("not_entailment", claim="The second sentence {}does not follow from the first."),
+    ),
     metric="accuracy",
 )
 SQUAD = Task(

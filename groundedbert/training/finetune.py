@@ -1,16 +1,18 @@
 """Fine-tuning: a linear head on the joined representation, with the encoder adapted and the module frozen."""
 
+import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from accelerate import Accelerator
 
 from groundedbert.checkpoints.config import CheckpointConfig, Stage
-from groundedbert.data.datasets.examples import Example, one_hot
-from groundedbert.data.datasets.holdout import hold_out
+from groundedbert.data.datasets.examples import one_hot
+from groundedbert.data.datasets.holdout import hold_out, hold_out_by_label
 from groundedbert.data.datasets.labelled import Labelled
 from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.engines.batching import group_by_length
@@ -33,6 +35,7 @@ from groundedbert.training.start import FinetuneSettings, starting_model
 HELD_OUT_EXAMPLES = 3000
 HELD_OUT_TITLE = "held-out slice of train"
 _FEWEST_HELD_OUT = 200
+_FEW_ROWS = 500
 # Padded tokens in one pass. Attention's memory grows with the square of a batch's longest input.
 _CPU_TOKENS, _GPU_TOKENS = 1280, 16_384
 
@@ -42,7 +45,7 @@ class TrainingData:
     task: Task
     examples: Labelled
     extra: Labelled = ()
-    """Never held out. Each epoch takes its own share, so that each is seen once."""
+    """More examples, which are never held out. They are shared out among the epochs, so that each is seen once."""
     sentences: Sequence[str] = ()
     """More material for unrelated pairs and assembled premises."""
     paragraphs: Sequence[str] = ()
@@ -50,15 +53,48 @@ class TrainingData:
 
 
 def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage: Stage) -> CheckpointConfig:
-    """Under torchrun, the first process alone scores and saves the model."""
+    """Trains, calibrates and saves a model. Under torchrun, the first process alone scores and saves it."""
     checkpoint.require_unused(output)
-    accelerator, task, schedule = start_accelerator(), data.task, settings.schedule
-    model = starting_model(task, settings, stage)
-    train, held_out = hold_out(data.examples, HELD_OUT_EXAMPLES)
-    assembler = _assembler(model, train, data) if task == MNLI and settings.assembled else None
-    train = random.Random(schedule.seed).sample(train, min(len(train), settings.limit or len(train)))
+    accelerator, limit = start_accelerator(), settings.limit or len(data.examples)
+    train, held_out = split_for_calibration(data.task, data.examples)
     if settings.limit:  # A short run should not spend most of its time on scoring.
-        held_out = held_out[: max(_FEWEST_HELD_OUT, settings.limit // 10)]
+        held_out = held_out[: max(_FEWEST_HELD_OUT, limit // 10)]
+    model = starting_model(data.task, settings, stage)
+    states = [state_file(output, settings, model.config.encoder, data)]
+    _train(accelerator, model, replace(data, examples=train), settings, states[0])
+    config = _measured(accelerator, model, held_out) if held_out and accelerator.is_main_process else model.config
+    if held_out and trains_on_every_row(data.task, data.examples) and limit > len(train):
+        # The first model was a trial, for the temperature and the scores.
+        model = starting_model(data.task, settings, stage)
+        states.append(states[0].with_suffix(".all.resume"))
+        _train(accelerator, model, data, settings, states[1])
+    if accelerator.is_main_process:
+        model.config = config
+        model.save_pretrained(output, half=config.adapter)
+        for state in states:
+            state.unlink(missing_ok=True)
+    return config
+
+
+def trains_on_every_row(task: Task, examples: Labelled) -> bool:
+    """Whether a file is too small to spare the held-out rows, so that a second run learns from those too."""
+    return task.is_own and len(examples) < _FEW_ROWS
+
+
+def split_for_calibration(task: Task, examples: Labelled) -> tuple[list[Any], list[Any]]:
+    """The examples to train on, and those to hold out."""
+    if not task.is_own:
+        return hold_out(examples, HELD_OUT_EXAMPLES)
+    share = 4 if trains_on_every_row(task, examples) else 10
+    return hold_out_by_label(examples, min(len(examples) // share, HELD_OUT_EXAMPLES))
+
+
+def _train(
+    accelerator: Accelerator, model: GroundedBERTModel, data: TrainingData, settings: FinetuneSettings, state: Path
+) -> None:
+    task, schedule, count = data.task, settings.schedule, len(data.examples)
+    assembler = _assembler(model, data) if task == MNLI and settings.assembled else None
+    train = random.Random(schedule.seed).sample(data.examples, min(count, settings.limit or count))
     extra = random.Random(schedule.seed).sample(data.extra, len(data.extra))
     if settings.teacher or settings.self_distil:
         taught_by = teacher.load_teacher(settings.teacher, task) if settings.teacher else model
@@ -66,8 +102,8 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
         model.config = model.config.replace(temperature=teacher.TEMPERATURE)
 
     def batches(epoch: int, chance: random.Random) -> list[list[Sample]]:
-        share = len(extra) // schedule.epochs
-        examples = train + extra[epoch * share : (epoch + 1) * share]
+        share = math.ceil(len(extra) / schedule.epochs)
+        examples = train + [extra[index % len(extra)] for index in range(epoch * share, (epoch + 1) * share)]
         if task.unrelated_label:
             target, count = one_hot(task, task.unrelated_label), int(len(train) * settings.unrelated_share)
             examples += [unrelated_pair(train, data.sentences, target, chance) for _ in range(count)]
@@ -82,17 +118,10 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
         groups = group_by_length([len(sample.tokens) for sample in batch], budget)
         return [[batch[index] for index in group] for group in groups]
 
-    state = state_file(output, settings, model.config.encoder, data)
     fit(accelerator, model, batches, partial(task_loss, model), schedule, state, parts=parts)
-    if accelerator.is_main_process:
-        if held_out:
-            model.config = _measured(accelerator, model, held_out)
-        model.save_pretrained(output, half=model.config.adapter)
-        state.unlink(missing_ok=True)
-    return model.config
 
 
-def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: TrainingData) -> PremiseAssembler:
+def _assembler(model: GroundedBERTModel, data: TrainingData) -> PremiseAssembler:
     def fits(texts: Texts) -> bool:
         try:
             model.tokenizer.encode(texts)
@@ -100,11 +129,12 @@ def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: Trainin
             return False
         return True
 
-    own = (text.strip() for example in train for text in example.texts)
+    own = (text.strip() for example in data.examples for text in example.texts)
     return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, fits)
 
 
 def _measured(accelerator: Accelerator, model: GroundedBERTModel, held_out: Labelled) -> CheckpointConfig:
+    """The model's config, with the temperature and the scores that the held-out examples give."""
     task = model.config.require_task()
     if task.output is not Output.LABEL:
         return model.config.replace(scores={HELD_OUT_TITLE: evaluate_model(model, held_out)})

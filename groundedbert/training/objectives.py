@@ -31,7 +31,8 @@ def samples(model: GroundedBERTModel, examples: Labelled, chance: random.Random)
             for question in examples
             for window in windows(tokenizer, question.text, question.context)
         ]
-    retyped = (retype(example, chance) for example in examples)
+    # A user's own labels may depend on case and punctuation, so those examples stay as they were typed.
+    retyped = examples if task.is_own else (retype(example, chance) for example in examples)
     return [Sample(tokenizer.encode(example.texts, True, task.field_names), example.target) for example in retyped]
 
 

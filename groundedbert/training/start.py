@@ -54,11 +54,15 @@ def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> Grou
     return model
 
 
+def require_same_task(checkpoint: str, answered: str, wanted: str) -> None:
+    if answered != wanted:
+        raise CheckpointError(f"{checkpoint} answers {answered}, not {wanted}. Use --grounding for a new task.")
+
+
 def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERTModel:
     model = GroundedBERTModel.from_pretrained(name)
     config = model.config
-    if config.require_task() != task:
-        raise CheckpointError(f"{name} answers {config.task}, not {task.name}. Use --grounding for a new task.")
+    require_same_task(name, config.require_task().name, task.name)
     encoder = config.encoder if config.adapter else None  # An encoder that is trained whole is no longer the hub's.
     model.config = config.answering(task, config.labels).replace(
         encoder=encoder, temperature=1.0, training=(*config.training, stage), scores={}

@@ -12,7 +12,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.data.tables.table import SHEET_HEIGHT
 from groundedbert.errors import GroundedBERTError
-from groundedbert.tasks.builtin import TASKS
 from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
 from inference import registry
@@ -48,17 +47,20 @@ def shell_user() -> str:
     return f"{getpass.getuser()} (shell)"
 
 
-def checkpoint_folder(task: Task | None, model: str | None) -> Path:
-    """What `--model` stands for: a registered name, else a folder, and by default the task's default."""
+def checkpoint_folder(task: Task | str | None, model: str | None) -> Path:
+    """What `--model` stands for: a registered name, or else a folder. Without it, the task's default is taken."""
     registry.set_up()
+    name = task.name if isinstance(task, Task) else task
     if model is None:
-        if task is None or task.name not in TASKS:
-            raise CommandError("Name a checkpoint with --model.")
-        return checkpoint_files.fetch(Checkpoint.objects.get(task=task.name, is_default=True))
+        defaults = {checkpoint.task: checkpoint for checkpoint in Checkpoint.objects.filter(is_default=True)}
+        if name not in defaults:
+            lacking = f" No default is registered for {name}, only for {', '.join(sorted(defaults))}." if name else ""
+            raise CommandError(f"Name a checkpoint with --model.{lacking}")
+        return checkpoint_files.fetch(defaults[name])
     is_folder = Path(model).is_dir() and not Checkpoint.objects.filter(name=model).exists()
     folder = Path(model) if is_folder else checkpoint_files.fetch(registry.find(model))
-    if task and (answered := CheckpointConfig.read(folder).require_task()) is not task:
-        raise CommandError(f"That checkpoint answers {answered.name}, not {task.name}.")
+    if name and (answered := CheckpointConfig.read(folder).require_task().name) != name:
+        raise CommandError(f"That checkpoint answers {answered}, not {name}.")
     return folder
 
 

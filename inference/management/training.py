@@ -16,13 +16,13 @@ from inference.management.base import ProjectCommand, positive_float, positive_i
 
 
 class TrainingCommand(ProjectCommand):
-    def add_training_arguments(self, parser: CommandParser, defaults: Schedule | None) -> None:
+    def add_training_arguments(self, parser: CommandParser, defaults: Schedule | None, unless: str = "") -> None:
         def shown(name: str) -> str:
             return f"default: {getattr(defaults, name, 'by method')}"
 
         parser.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
-        parser.add_argument("--epochs", type=positive_int, help=shown("epochs"))
-        parser.add_argument("--batch-size", type=positive_int, help=shown("batch_size"))
+        parser.add_argument("--epochs", type=positive_int, help=shown("epochs") + unless)
+        parser.add_argument("--batch-size", type=positive_int, help=shown("batch_size") + unless)
         parser.add_argument("--learning-rate", type=positive_float, help=shown("learning_rate"))
         parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
         parser.add_argument("--no-dropout", dest="dropout", action="store_false", help="faster, for short runs")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from groundedbert.data.files import DataFile
-from groundedbert.data.tables.sources import read_table
+from groundedbert.data.tables.formats import read_table
 from groundedbert.data.tables.table import Wanted
 from groundedbert.errors import DataError
 

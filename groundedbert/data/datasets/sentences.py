@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from groundedbert.data.datasets.captions import read_photos
-from groundedbert.data.tables.sources import read_table
+from groundedbert.data.tables.formats import read_table
 
 _COLUMNS = ("sentence", "text", "premise", "hypothesis", "sentence1", "sentence2", "question1", "question2")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?]|'s\b|n't\b)")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from groundedbert.data.files import DataFile
-from groundedbert.data.tables.sources import HUB_PREFIX, load_hub_dataset
+from groundedbert.data.tables.formats import HUB_PREFIX, load_hub_dataset
 from groundedbert.errors import DataError, InputError
 from groundedbert.tasks.task import Task
 from groundedbert.text.checks import check_text

@@ -37,18 +37,18 @@ def find_header(name: str, top: Sequence[Record], wanted: Wanted, layout: Layout
     if layout.header_row:
         return _checked(name, filled[0], wanted, below=())
     line, cells = filled[0]
-    as_list = Header(line, wanted[0][:1], is_implied=True)
+    as_list = Header(line, wanted[0][:1] if wanted else (), is_implied=True)
     if layout.header_row == 0:
         if may_be_list or (len(cells) == len(wanted) == 1 and not layout.columns):
             return as_list
-        return Header(line, _letters(max(len(row) for _, row in filled)), is_implied=True)
+        return Header(line, column_letters(max(len(row) for _, row in filled)), is_implied=True)
     if may_be_list and not (names_all(cells, wanted) or _is_cola_row(cells)):
         _refuse_rival(name, top, filled[0], wanted, own_row=0)
         return as_list
 
     if count_filled(cells) == 1 and not names_all(cells, wanted):
         wide = next((record for record in filled if count_filled(record[1]) > 1), None)
-        # A row of data is no header. It is then a table of one column that has a note beside it.
+        # If that row holds data, it is no header. The table then has one column, with a note beside it.
         if wide and (_is_cola_row(wide[1]) or not _holds_data(wide[1])):
             line, cells = wide
     if _is_cola_row(cells):
@@ -59,7 +59,8 @@ def find_header(name: str, top: Sequence[Record], wanted: Wanted, layout: Layout
 
 
 def names_all(cells: Sequence[str], wanted: Wanted) -> bool:
-    return _first_missing(cells, wanted) is None
+    """Whether a row has a name for each wanted column. Where any names will do, no row stands out by them."""
+    return bool(wanted) and _first_missing(cells, wanted) is None
 
 
 def count_filled(cells: Sequence[str]) -> int:
@@ -76,20 +77,20 @@ def _checked(name: str, record: Record, wanted: Wanted, below: Sequence[Record])
     if missing is None:
         return Header(*record)
     fix = f"If row {record[0]} is not the header, set the header row option to the one that is, or to 0 for none."
-    if likely := next((line for line, cells in below if _looks_like_header(cells, wanted)), None):
+    if likely := next((line for line, cells in below if looks_like_header(cells, wanted)), None):
         fix = f"If the header is row {likely}, set the header row option to {likely}."
     raise NoHeaderError(f"{name} {lacks_column(missing, record[1])} {fix}")
 
 
 def _refuse_rival(name: str, top: Sequence[Record], first: Record, wanted: Wanted, own_row: int) -> None:
-    """Notes above a table can name a column by chance. A second table that starts below them gives that away."""
+    """Refuses a file whose header may be a lower row: notes above a table can hold a column's name by chance."""
     rows = [first, *(record for record in top if record[0] > first[0])]
     widths = [count_filled(cells) for _, cells in rows]
     for index, (line, cells) in enumerate(rows[1:], 1):
         is_set_apart = widths[index - 1] == 0 or max(widths[:index]) == 1
         below = [width > 1 for width in widths[index + 1 :] if width]
         heads_a_table = widths[index] > 1 and sum(below) > len(below) / 2
-        if is_set_apart and heads_a_table and _looks_like_header(cells, wanted):
+        if is_set_apart and heads_a_table and looks_like_header(cells, wanted):
             own = f"row {own_row} ({listed(first[1])})" if own_row else "missing"
             raise DataError(
                 f"The header of {name} could be {own} or row {line} ({listed(cells)}). "
@@ -97,7 +98,7 @@ def _refuse_rival(name: str, top: Sequence[Record], first: Record, wanted: Wante
             )
 
 
-def _looks_like_header(cells: Sequence[str], wanted: Wanted) -> bool:
+def looks_like_header(cells: Sequence[str], wanted: Wanted) -> bool:
     return names_all(cells, wanted) and not _holds_data(cells)
 
 
@@ -110,7 +111,7 @@ def _is_cola_row(cells: Sequence[str]) -> bool:
     return len(trimmed(cells)) >= 4 and bool(_COLA_LABEL_AND_MARK.fullmatch(f"{cells[1].strip()} {cells[2].strip()}"))
 
 
-def _letters(count: int) -> list[str]:
+def column_letters(count: int) -> list[str]:
     """A spreadsheet's names for its columns."""
     names = ("".join(letters) for length in (1, 2, 3) for letters in product(ascii_uppercase, repeat=length))
     return list(islice(names, count))

@@ -25,7 +25,7 @@ def read_json(file: DataFile, wanted: Wanted, first_line: str) -> Table:
         document = _rows_of(file.name, document)
     elif isinstance(document, dict):
         document = [document]
-    elif len(wanted) == 1 and all(isinstance(item, str) for item in document):
+    elif wanted and all(isinstance(item, str) for item in document):
         document = [{wanted[0][0]: text} for text in document]
     return _table(file.name, lambda: enumerate(document, 1), wanted)
 

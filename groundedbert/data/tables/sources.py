@@ -1,28 +1,13 @@
-"""Opening a task's table: a file of any supported format, or a data set on the hub."""
+"""A table as a task reads it: which columns hold the texts, and which holds the label."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
-from groundedbert.data.files import DataFile
-from groundedbert.data.tables.delimited import read_delimited
-from groundedbert.data.tables.json_tables import read_json
+from groundedbert.data.tables.columns import LABEL_NAMES
+from groundedbert.data.tables.formats import Source, read_table
+from groundedbert.data.tables.own_tables import open_to_judge
 from groundedbert.data.tables.table import USUAL, Layout, Row, Table, Wanted
 from groundedbert.errors import DataError
 from groundedbert.tasks.task import Task, Texts
-
-HUB_PREFIX = "hub:"
-Source = str | Path | DataFile
-
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "is an XLS or DOC file, or has a password. Save it as XLSX, CSV or plain text.",
-    b"%PDF-": "is a PDF, not plain text. Copy its sentences into a text file, one on each line.",
-    **dict.fromkeys((b"\xff\xd8\xff", b"\x89PNG"), "is a picture, not a table or plain text."),
-}
-_MARKUP = re.compile(r"\s*(\{\\rtf|<\?xml|<!doctype html|<html|<table)", re.IGNORECASE)
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*[\[{]\s*$|\s*\[\s*\{\s*$')
 
 
 @dataclass(frozen=True)
@@ -31,9 +16,40 @@ class TaskTable:
     table: Table
     layout: Layout
     text_columns: tuple[int, ...]
+    label_column: int | None
 
     def texts(self, row: Row) -> Texts:
         return tuple(row.cells[index] for index in self.text_columns)
+
+    def describe(self) -> str:
+        """Which text is read, as words that can follow "Judged", so that the user can see that it is the right one."""
+        table, grid = self.table, self.table.grid
+        is_list = grid and grid.header.is_implied and len(table.columns) == 1
+        names = " and ".join(f"“{table.columns[index]}”" for index in self.text_columns)
+        words = "each line" if is_list else f"the column{'s' * (len(self.text_columns) > 1)} {names}"
+        if grid and grid.sheet:
+            words += f" of the sheet “{grid.sheet}”"
+        if grid and not grid.header.is_implied:
+            words += f", below the header in row {grid.header.line}"
+        if self.task.is_own and self.label_column is not None:
+            words += f", with the labels in “{table.columns[self.label_column]}”"
+        return words
+
+    def remembering_task(self) -> Task:
+        """An own task records how its training file was read, so that such files need no options afterwards."""
+        task, grid = self.task, self.table.grid
+        if not task.is_own or self.label_column is None:
+            return task
+        names = tuple(self.table.columns[index] for index in (*self.text_columns, self.label_column))
+        return replace(
+            task,
+            columns=task.columns if grid and grid.header.is_implied else names,
+            numbered_labels=task.label_order(self.layout.labels) or task.numbered_labels,
+        )
+
+
+def label_column_names(task: Task) -> tuple[str, ...]:
+    return *task.columns[len(task.fields) :], *task.label_columns, *LABEL_NAMES
 
 
 def read_inputs(source: Source, task: Task, layout: Layout = USUAL) -> TaskTable:
@@ -44,64 +60,12 @@ def read_inputs(source: Source, task: Task, layout: Layout = USUAL) -> TaskTable
         raise DataError(f"{task.title} has scores, not labels to put in order.")
     if layout.labels and not task.label_order(layout.labels):
         raise DataError(f"The label order must name each of {', '.join(task.label_names)} once.")
+    if task.is_own and not layout.columns:
+        table, text_columns, label_column = open_to_judge(source, task, layout)
+        return TaskTable(task, table, layout, text_columns, label_column)
     wanted: Wanted = [(name,) for name in layout.columns[:count]]
     wanted = wanted or [(field.name, *field.aliases) for field in task.fields]
-    table = read_table(source, wanted, layout)
+    table, given = read_table(source, wanted, layout), layout.columns[count:]
     text_columns = tuple(map(table.require_only, wanted))
-    for label_column in layout.columns[count:]:
-        table.require([label_column])
-    return TaskTable(task, table, layout, text_columns)
-
-
-def read_table(source: Source, wanted: Wanted, layout: Layout = USUAL) -> Table:
-    if isinstance(source, str) and source.startswith(HUB_PREFIX):
-        return _read_hub(source)
-    file = source if isinstance(source, DataFile) else DataFile.at(source)
-    if file.starts_with(b"PK\x03\x04"):
-        from groundedbert.data.tables.workbooks import read_workbook
-
-        return read_workbook(file, wanted, layout)
-    for signature, refusal in _OTHER_FORMATS.items():
-        if file.starts_with(signature):
-            raise DataError(f"{file.name} {refusal}")
-    if layout.sheet:
-        raise DataError(f"{file.name} is not a workbook, so it has no sheet named {layout.sheet}.")
-    file.require_text_size()
-    first = next(filter(str.strip, file.lines()), None)
-    if first is None:
-        raise DataError(f"{file.name} is empty.")
-    if _MARKUP.match(first):
-        raise DataError(f"{file.name} is RTF, HTML or XML, not plain text. Save it as plain text, CSV or XLSX.")
-    if file.suffix in (".jsonl", ".ndjson", ".json") or _JSON.match(first):
-        return read_json(file, wanted, first.strip())
-    return read_delimited(file, wanted, layout)
-
-
-def load_hub_dataset(source: str) -> Any:
-    """`hub:ID[:CONFIG]:SPLIT`, such as `hub:nyu-mll/glue:cola:train`."""
-    from datasets import load_dataset
-
-    *name, split = source.removeprefix(HUB_PREFIX).split(":", 2)
-    if not name:
-        raise DataError(f"Name a split too, as in {source}:train.")
-    try:
-        return load_dataset(*name, split=split)
-    except Exception as error:  # datasets has no base class for its errors.
-        raise DataError(f"Cannot load the data set {source}: {error}") from error
-
-
-def _read_hub(source: str) -> Table:
-    from datasets import ClassLabel
-
-    dataset = load_hub_dataset(source)
-
-    def cell(column: str, value: object) -> str:
-        feature = dataset.features[column]
-        if isinstance(feature, ClassLabel) and isinstance(value, int):
-            return feature.names[value] if value >= 0 else "-"
-        return "" if value is None else str(value)
-
-    def rows() -> Iterator[Row]:
-        return (Row(line, tuple(cell(*item) for item in record.items())) for line, record in enumerate(dataset, 1))
-
-    return Table(source, tuple(dataset.features), rows)
+    label_column = table.require(given) if given else table.find(label_column_names(task))
+    return TaskTable(task, table, layout, text_columns, label_column)

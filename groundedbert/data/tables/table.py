@@ -17,7 +17,7 @@ _COLUMNS_LISTED = 30
 _NAME_LENGTH_LISTED = 40
 
 Wanted = Sequence[Sequence[str]]
-"""For each column that a header must have, the names that it may go by."""
+"""For each column that a header must have, the names that it may go by. If there are none, any header will do."""
 Record = tuple[int, Sequence[str]]
 """The line on which a row starts, and its cells."""
 
@@ -99,7 +99,7 @@ class Table:
                     continue
                 require_width(name, len(cells))
                 error = None
-                # In a sheet such a cell is a note. In text, it may be the rest of a sentence that has the separator.
+                # A cell past the header is a note in a sheet. In CSV, it may be the rest of a text with a comma in it.
                 if len(cells) > len(header.names) and not grid.sheet:
                     counts = f"{len(cells)} cells, but the header has {len(header.names)}"
                     error = f"The row has {counts}. Quote any separator in it."
@@ -168,7 +168,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def lacks_column(names: Sequence[str], columns: Sequence[str]) -> str:
-    """A message that follows the table's name."""
+    """The end of a message that starts with the table's name."""
     return (
         f"has no column named {' or '.join(names)}. It has: {listed(columns).removesuffix('.')}. "
         "Say which to read with the columns option."

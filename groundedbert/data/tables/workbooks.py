@@ -31,7 +31,7 @@ def read_workbook(file: DataFile, wanted: Wanted, layout: Layout) -> Table:
             except NoHeaderError as error:
                 refusals.append(str(error).replace("the sheet", "The sheet", len(sheets) > 1))
     if not headers:
-        raise DataError(" ".join(refusals[:_SHEETS_IN_A_MESSAGE]) or f"{file.name} has no visible sheet.")
+        raise NoHeaderError(" ".join(refusals[:_SHEETS_IN_A_MESSAGE]) or f"{file.name} has no visible sheet.")
     if len(headers) > 1:
         names = listed(list(headers))
         raise DataError(f"{file.name} has such a table in the sheets {names}. Say which to read with the sheet option.")

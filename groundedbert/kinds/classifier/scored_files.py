@@ -21,12 +21,12 @@ class ResultWriter:
     def __init__(self, inputs: TaskTable, width: int, truncate: bool) -> None:
         """The verdicts start after `width` columns."""
         self._table, self._grid, self._width, self._truncate = inputs.table, inputs.table.grid, width, truncate
-        self._added = ["label", *inputs.task.label_names, *["truncated"] * truncate, "error"]
+        self._added = ["label", *_probability_columns(inputs.task.label_names), *["truncated"] * truncate, "error"]
         self._separator = self._grid.separator if self._grid else ","
 
     @property
     def suffix(self) -> str:
-        """Of the file that `save` writes."""
+        """The name ending of the file that `save` writes."""
         if self._grid and self._grid.sheet:
             return ".xlsx"
         return ".tsv" if self._separator == "\t" else ".csv"
@@ -68,9 +68,10 @@ class ResultWriter:
 
     def _header(self, cells: Sequence[Any]) -> list[Any]:
         """A column that has the name of one of ours gets the prefix input_."""
-        header, taken = self._padded(cells), {*self._added, *map(name_key, self._table.columns)}
+        header, added = self._padded(cells), set(map(name_key, self._added))
+        taken = added | set(map(name_key, self._table.columns))
         for index, name in enumerate(self._table.columns):
-            if name_key(name) in self._added:
+            if name and name_key(name) in added:
                 while name_key(name) in taken:
                     name = f"input_{name}"
                 header[index] = name
@@ -85,6 +86,12 @@ class ResultWriter:
 
     def _padded(self, cells: Sequence[Any]) -> list[Any]:
         return [*cells[: self._width], *[""] * (self._width - len(cells))]
+
+
+def _probability_columns(labels: Sequence[str]) -> list[str]:
+    """Each is named after its label. If a label has the name of another column of ours, all get a prefix."""
+    clashes = any(name_key(label) in ("label", "truncated", "error") for label in labels)
+    return [f"probability_{label}" if clashes else label for label in labels]
 
 
 def _write_csv(output: Any, rows: Iterable[Sequence[str | float]], separator: str) -> None:

@@ -1,10 +1,11 @@
 """A verdict for each row of a table, in constant memory."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
+from typing import Any
 
-from groundedbert.data.datasets.examples import label_column_names, parse_label
+from groundedbert.data.datasets.examples import parse_label
 from groundedbert.data.tables.sources import TaskTable
 from groundedbert.data.tables.table import Row, Table, require_few_cells
 from groundedbert.errors import DataError, EngineError
@@ -34,17 +35,26 @@ class Tally:
     verdicts: list[int]
     """How many rows got each label, in the task's order."""
     confusion: list[list[int]]
-    """Gold labels by verdicts, in the task's order."""
-    rows: int = 0
+    """Counts with a row for each gold label and a column for each verdict, in the task's order."""
     failed: int = 0
-    labelled: int = 0
-    """How many rows `confusion`, and so any score, rests on."""
     label_problem: str = ""
     """Why the first gold label that could not be read was left out of `confusion`."""
 
+    @property
+    def rows(self) -> int:
+        return sum(self.verdicts) + self.failed
+
+    @property
+    def labelled(self) -> int:
+        """How many rows have both a gold label and a verdict. Any score rests on these."""
+        return sum(map(sum, self.confusion))
+
+    def summary(self) -> dict[str, Any]:
+        return asdict(self) | {"rows": self.rows, "labelled": self.labelled}
+
 
 def measure(table: Table, most_rows: int | None = None) -> Size:
-    """Also finds a fault in the file's format before any work is done. `most_rows` turns the limits on."""
+    """Reads the whole table, so that a fault is found before any row is judged. Limits apply only with `most_rows`."""
     rows, width = 0, len(table.columns)
     for rows, row in enumerate(table.rows(), 1):
         width = max(width, len(row.cells))
@@ -61,7 +71,7 @@ class Scorer:
     def __init__(self, predictor: Predictor, inputs: TaskTable, truncate: bool) -> None:
         self._predictor, self._inputs, self._truncate = predictor, inputs, truncate
         self._labels = inputs.task.label_names
-        self._gold = inputs.table.find(label_column_names(inputs))
+        self._gold = inputs.label_column
         self.tally = Tally([0] * len(self._labels), [[0] * len(self._labels) for _ in self._labels])
 
     def rows(self, progress: Callable[[int], object]) -> Iterator[ScoredRow]:
@@ -79,7 +89,6 @@ class Scorer:
                 else:
                     self._count(row, self._labels.index(verdict.label))
                     yield ScoredRow(row, verdict)
-            self.tally.rows += len(rows)
             progress(self.tally.rows)
 
     def _count(self, row: Row, verdict: int) -> None:
@@ -89,19 +98,9 @@ class Scorer:
         try:
             if gold := parse_label(row.cells[self._gold], self._inputs):
                 self.tally.confusion[self._labels.index(gold)][verdict] += 1
-                self.tally.labelled += 1
         except DataError as error:
             self.tally.label_problem = self.tally.label_problem or f"Line {row.line}: {error}"
 
 
 def describe_source(inputs: TaskTable) -> str:
-    """Which text is judged, as words that follow "Judged", so that the user can see that it is the right one."""
-    table, grid = inputs.table, inputs.table.grid
-    is_list = grid and grid.header.is_implied and len(table.columns) == 1
-    names = " and ".join(f"“{table.columns[index]}”" for index in inputs.text_columns)
-    words = "each line" if is_list else f"the column{'s' * (len(inputs.text_columns) > 1)} {names}"
-    if grid and grid.sheet:
-        words += f" of the sheet “{grid.sheet}”"
-    if grid and not grid.header.is_implied:
-        words += f", below the header in row {grid.header.line}"
-    return words
+    return inputs.describe()

@@ -2,15 +2,14 @@ import random
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from groundedbert.checkpoints.card import describe
 from groundedbert.data.datasets.examples import read_examples
-from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.data.tables.sources import Layout
 from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.training.calibration import fit_temperature
-from groundedbert.training.finetune import HELD_OUT_EXAMPLES
+from groundedbert.training.finetune import split_for_calibration, trains_on_every_row
 from inference.management.base import add_layout_arguments, positive_int
 from inference.management.training import TrainingCommand
 
@@ -33,7 +32,10 @@ class Command(TrainingCommand):
         task, config, layout = predictor.task, predictor.config, Layout.of(options)
         examples = read_examples(options["data"], task, layout, negations=True)
         if options["with_held_out"]:
-            examples += hold_out(read_examples(options["with_held_out"], task, layout), HELD_OUT_EXAMPLES)[1]
+            train = read_examples(options["with_held_out"], task, layout)
+            if trains_on_every_row(task, train):
+                raise CommandError("`finetune` learns from every row of a file this small, so none is held out.")
+            examples += split_for_calibration(task, train)[1]
         examples = random.Random(0).sample(examples, min(len(examples), options["limit"] or len(examples)))
         temperature = fit_temperature(predictor.logits_of(example.texts for example in examples), examples)
         stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")

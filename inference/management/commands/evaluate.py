@@ -6,21 +6,24 @@ from django.core.management.base import CommandParser
 
 from groundedbert.checkpoints.card import describe
 from groundedbert.checkpoints.config import CheckpointConfig
+from groundedbert.data.datasets.examples import examples_in
 from groundedbert.data.datasets.labelled import Labelled, read_labelled
-from groundedbert.data.tables.sources import Layout
+from groundedbert.data.tables.sources import Layout, read_inputs
 from groundedbert.evaluation.classification import evaluate
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.tasks.builtin import ALL_TASKS
+from groundedbert.tasks.builtin import ALL_TASKS, STSB
 from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, positive_int
 
-RETRIEVAL, BOXES = "retrieval", "boxes"
+RETRIEVAL, BOXES, SIMILARITY = "retrieval", "boxes", "similarity"
 
 
 class Command(ProjectCommand):
     help = "Scores a checkpoint on labelled text, or its grounding on captioned photos, and prints JSON."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("task", choices=[*ALL_TASKS, RETRIEVAL, BOXES])
+        parser.add_argument(
+            "task", type=str.lower, help=f"one of your own, or {', '.join([*ALL_TASKS, RETRIEVAL, BOXES, SIMILARITY])}"
+        )
         parser.add_argument("data", help="a labelled file or hub:ID[:CONFIG]:SPLIT; or a folder of photos")
         parser.add_argument("--model", help="a checkpoint's name or folder; default: the task's default")
         parser.add_argument("--split", help="of the photos; default: test, and val for boxes")
@@ -30,17 +33,31 @@ class Command(ProjectCommand):
         add_layout_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        task = ALL_TASKS.get(options["task"])
-        folder = checkpoint_folder(task, options["model"])
-        if task:
-            examples = read_labelled(options["data"], task, Layout.of(options))
-            scores = evaluate(Predictor.load(folder), examples) if task.labels else _in_torch(folder, examples)
-        else:
-            scores = _on_photos(folder, options)
+        on_any_checkpoint = {RETRIEVAL: _on_photos, BOXES: _on_photos, SIMILARITY: _on_rated_pairs}.get(options["task"])
+        folder = checkpoint_folder(None if on_any_checkpoint else options["task"], options["model"])
+        scores = (on_any_checkpoint or self._on_its_task)(folder, options)
         self.stdout.write(json.dumps(scores))
         if options["record"]:
             config = CheckpointConfig.read(folder)
             describe(folder, config.replace(scores=config.scores | {options["record"]: scores}))
+
+    def _on_its_task(self, folder: Path, options: dict[str, Any]) -> dict[str, float]:
+        task, layout = CheckpointConfig.read(folder).require_task(), Layout.of(options)
+        if not task.labels:
+            return _in_torch(folder, read_labelled(options["data"], task, layout))
+        inputs = read_inputs(options["data"], task, layout)
+        examples = examples_in(inputs)
+        if task.is_own:
+            self.stderr.write(f"Scoring {inputs.describe()}.", style_func=str)
+        return evaluate(Predictor.load(folder), examples)
+
+
+def _on_rated_pairs(folder: Path, options: dict[str, Any]) -> dict[str, float]:
+    from groundedbert import GroundedBERT
+    from groundedbert.evaluation.similarity import evaluate_similarity
+
+    pairs = read_labelled(options["data"], STSB, Layout.of(options))
+    return evaluate_similarity(GroundedBERT.from_pretrained(folder).encode, pairs)
 
 
 def _on_photos(folder: Path, options: dict[str, Any]) -> dict[str, float]:

@@ -9,20 +9,22 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
+from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.data.tables.sources import Layout, TaskTable, read_inputs
 from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.scored_files import ResultWriter
-from groundedbert.kinds.classifier.scoring import ScoredRow, Scorer, Tally, describe_source, measure
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.kinds.classifier.scoring import ScoredRow, Scorer, Tally, measure
 from inference.management.base import ProjectCommand, add_layout_arguments, checkpoint_folder, with_flags
+
+_MOST_LABELS_IN_A_MATRIX = 12
 
 
 class Command(ProjectCommand):
     help = "Scores a file and writes CSV: its columns, the label, a probability for each class, and any row's error."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("task", choices=TASKS)
+        parser.add_argument("task", type=str.lower, help="such as cola, mnli, or a task of your own")
         parser.add_argument("file", help="a GLUE, CSV, TSV, XLSX or JSON file, or one sentence on each line")
         parser.add_argument("--model", help="a checkpoint's name or folder; default: the task's default")
         parser.add_argument("--truncate", action="store_true", help="cut overlong sentences and premises")
@@ -30,15 +32,15 @@ class Command(ProjectCommand):
         add_layout_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        task, output = TASKS[options["task"]], options["output"]
-        inputs = read_inputs(options["file"], task, Layout.of(options))
+        folder, output = checkpoint_folder(options["task"], options["model"]), options["output"]
+        inputs = read_inputs(options["file"], CheckpointConfig.read(folder).require_labels(), Layout.of(options))
         size = measure(inputs.table)
         writer = ResultWriter(inputs, size.width, options["truncate"])
         if output:
             _check_output(output, writer.suffix)
         elif isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale, which may not have the file's letters.
-        scorer = Scorer(Predictor.load(checkpoint_folder(task, options["model"])), inputs, options["truncate"])
+            sys.stdout.reconfigure(encoding="utf-8")  # The locale's encoding may lack the file's letters.
+        scorer = Scorer(Predictor.load(folder), inputs, options["truncate"])
         try:
             with tqdm(total=size.rows, desc="Scoring", leave=False, disable=None) as bar:
                 scored = scorer.rows(progress=lambda done: bar.update(done - bar.n))
@@ -55,7 +57,7 @@ class Command(ProjectCommand):
     def _summarize(self, inputs: TaskTable, tally: Tally) -> None:
         labels = inputs.task.label_names
         totals = ", ".join(f"{count:,} {label}" for label, count in zip(labels, tally.verdicts, strict=True))
-        self.stderr.write(f"Judged {describe_source(inputs)}: {totals}.", style_func=str)
+        self.stderr.write(f"Judged {inputs.describe()}: {totals}.", style_func=str)
         if tally.failed:
             self.stderr.write(f"{tally.failed} of {tally.rows} rows were not scored. The error column says why.")
         if tally.label_problem:
@@ -64,7 +66,9 @@ class Command(ProjectCommand):
             figures = ", ".join(f"{name} {value}" for name, value in scores.items())
             lines = [f"{figures}, on {tally.labelled:,} of {tally.rows:,} rows"]
             rows = [("gold \\ verdict", labels), *zip(labels, tally.confusion, strict=True)]
-            lines += ["".join(f"{cell:>15}" for cell in (name, *cells)) for name, cells in rows]
+            width = max(15, *(len(label) + 1 for label in labels))
+            if len(labels) <= _MOST_LABELS_IN_A_MATRIX:
+                lines += ["".join(f"{cell:>{width}}" for cell in (name, *cells)) for name, cells in rows]
             self.stderr.write("\n".join(lines), style_func=str)
 
 
@@ -76,7 +80,7 @@ def _check_output(output: Path, suffix: str) -> None:
 
 
 def _save_whole(writer: ResultWriter, output: Path, scored: Iterable[ScoredRow]) -> None:
-    """An interrupted run leaves no file that looks finished."""
+    """Writes under another name first, so that an interrupted run leaves no file that looks finished."""
     try:
         with tempfile.TemporaryDirectory(prefix=".scoring-", dir=output.parent) as folder:
             writer.save(partial := Path(folder, output.name), scored)
