@@ -54,6 +54,13 @@ class Site:
             return database.execute(sql).fetchall()
 
 
+def log_in(page, url):
+    page.goto(url)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").first.fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+
+
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

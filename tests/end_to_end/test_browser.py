@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.end_to_end.site import DISPUTED, PASSWORD
+from tests.end_to_end.site import DISPUTED, log_in
 
 expect.set_options(timeout=60_000)
 
@@ -39,10 +39,7 @@ def test_an_admin_uploads_switches_and_rolls_back(site, browser, contrary_archiv
         return verdict["model"], verdict["label"]
 
     page = browser.new_page()
-    page.goto(f"{site.url}/admin/inference/checkpoint/add/")
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").first.fill(PASSWORD)
-    page.get_by_role("button", name="Log in").click()
+    log_in(page, f"{site.url}/admin/inference/checkpoint/add/")
 
     page.locator("#id_name").fill("cola-small")
     page.locator("#id_task").fill("cola")
