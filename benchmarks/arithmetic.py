@@ -21,8 +21,9 @@ class Work:
     @classmethod
     def of(cls, checkpoint: Path) -> Self:
         model = GroundedBERT.from_pretrained(checkpoint).freeze()
-        *whole, last = model.encoder.transformer.encoder.layer
-        key_and_value = sum(_flops(getattr(last.attention.self, name)) for name in model.encoder.family.projections[1:])
+        *whole, last = model.encoder.stack.layer
+        attention = last.get_submodule(model.encoder.family.attention)
+        key_and_value = sum(_flops(getattr(attention, name)) for name in model.encoder.family.projections[1:])
         on_top = _flops(model.pooler) + (_flops(model.grounding.text) if model.grounding else 0)
         return cls(sum(map(_flops, whole)) + key_and_value, _flops(last) - key_and_value + on_top)
 

@@ -100,7 +100,7 @@ class GroundedBERTModel(nn.Module):
         if self.config.adapter:
             self.encoder.transformer = self.encoder.transformer.merge_and_unload()
         if self.encoder.positions:
-            self.encoder.positions.freeze(self.encoder.transformer.encoder)
+            self.encoder.positions.freeze(self.encoder.stack)
         return self.eval().requires_grad_(False)
 
     @classmethod

@@ -91,7 +91,7 @@ def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, P
     model = GroundedBERTModel(config, pretrained).eval()
     model.encoder.requires_grad_(False)
     if settings.trained_layers:
-        model.encoder.transformer.encoder.layer[-settings.trained_layers :].requires_grad_(True)
+        model.encoder.stack.layer[-settings.trained_layers :].requires_grad_(True)
     return model, photo_encoder
 
 
