@@ -31,7 +31,12 @@ def evaluate_model(model: GroundedBERTModel, examples: Labelled) -> dict[str, fl
 def _correlations(model: GroundedBERTModel, examples: Sequence[Example]) -> dict[str, float]:
     fields = model.config.require_task().field_names
     inputs = [model.tokenizer.encode(example.texts, True, fields) for example in examples]
-    given, gold = [float(row) for row in outputs(model, model, inputs)], [example.target[0] for example in examples]
+    return correlations([float(row) for row in outputs(model, model, inputs)], examples)
+
+
+def correlations(given: Sequence[float], examples: Sequence[Example]) -> dict[str, float]:
+    """How well the `given` scores agree with the examples' own."""
+    gold = [example.target[0] for example in examples]
     varies = len(set(given)) > 1 and len(set(gold)) > 1  # Otherwise no correlation is defined.
     measures = {"pearson": pearsonr, "spearman": spearmanr} if varies else {}
     scores = {name: round(float(measure(given, gold).statistic), 4) for name, measure in measures.items()}

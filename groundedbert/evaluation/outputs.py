@@ -12,11 +12,13 @@ from groundedbert.text.tokenizer import Tokens
 
 
 @torch.no_grad()
-def outputs(model: GroundedBERTModel, forward: Callable[..., Tensor], inputs: Sequence[Tokens]) -> list[Tensor]:
+def outputs(
+    model: GroundedBERTModel, forward: Callable[..., Tensor], inputs: Sequence[Tokens], progress: str | None = "Scoring"
+) -> list[Tensor]:
     """The row that `forward` gives for each input, in their order."""
     device = next(model.eval().parameters()).device
 
     def run(batch: Sequence[Tokens], _alone: bool) -> Tensor:
         return forward(*as_tensors(model.tokenizer.pad(batch), device)).float().cpu()
 
-    return Batched(run, batch_tokens(device))(inputs, "Scoring")
+    return Batched(run, batch_tokens(device))(inputs, progress)

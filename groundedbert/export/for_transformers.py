@@ -1,16 +1,20 @@
 """The transformers format: a folder that `pipeline("text-classification", folder)` runs."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from transformers import PreTrainedModel, pipeline
 
+from groundedbert.checkpoints.config import CONFIG_FILE
 from groundedbert.export.modeling_groundedbert import GroundedBertForSequenceClassification
 from groundedbert.tasks.task import Texts
 
 
 def save(model: PreTrainedModel, input_names: Sequence[str], folder: Path) -> None:
     model.save_pretrained(folder)
+    for file in folder.glob("*.safetensors"):  # safetensors lets only their owner read them.
+        shutil.copymode(folder / CONFIG_FILE, file)
 
 
 def run(folder: Path, inputs: Sequence[Texts]) -> list[dict[str, float]]:

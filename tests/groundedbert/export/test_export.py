@@ -76,6 +76,7 @@ def test_an_ungrounded_export_is_a_stock_classifier(architecture, encoder_folder
     answers = [{each["label"]: each["score"] for each in result} for result in classify(texts)]
     assert answers == own_answers(checkpoint, texts)
     assert not list((tmp_path / "out").glob("*.py"))
+    assert len({file.stat().st_mode for file in (tmp_path / "out").iterdir()}) == 1
 
 
 def test_onnx_runtime_gives_the_same_probabilities_at_any_size_and_without_torch(encoder_folder, tmp_path):
