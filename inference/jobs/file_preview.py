@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from django.utils.text import Truncator
 
 from groundedbert.data.tables.sources import TaskTable
-from groundedbert.kinds.classifier.scoring import ScoredRow, describe_source
+from groundedbert.kinds.classifier.scoring import ScoredRow
 from inference.models import FileJob
 from inference.storage import shared_files
 
@@ -31,7 +31,7 @@ class Preview:
             yield item
 
     def store(self, job: FileJob) -> None:
-        content = json.dumps({"source": describe_source(self._inputs), "rows": self._rows}, ensure_ascii=False)
+        content = json.dumps({"source": self._inputs.describe(), "rows": self._rows}, ensure_ascii=False)
         shared_files.put(job.preview, ContentFile(content.encode(errors="replace")))
 
 

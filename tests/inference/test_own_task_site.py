@@ -51,6 +51,14 @@ def test_a_task_leaves_the_site_with_its_last_checkpoint_and_returns_with_any(ow
     assert list(registry.tasks()) == ["cola", "mnli"]
 
 
+def test_the_default_matcher_can_always_be_withdrawn(site, admin_client):
+    first, _ = (Checkpoint.objects.create(name=name, task="matching", enabled=True) for name in ("first", "later"))
+    Checkpoint.objects.filter(pk=first.pk).update(is_default=True)
+    assertContains(admin_client.get(f"{LIST}{first.pk}/change/"), "Withdraw")
+    admin_client.post(f"{LIST}{first.pk}/change/", {"change": "disable"})
+    assert (defaults(), list(registry.tasks())) == ({}, ["cola", "mnli"])
+
+
 def test_two_uploads_at_once_cannot_give_a_task_two_sets_of_labels(own_task, named_classifier, site):
     def rival(step):
         if step == "Compiling":

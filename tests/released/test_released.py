@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -20,13 +19,21 @@ from inference.models import Checkpoint, Evaluation
 from tests import scenes
 
 HERE = Path(__file__).parent
-DESCRIBE = """
+UPGRADE_AND_RUN_QUEUED_JOB = """
+from django.core.management import call_command
 from inference import registry
 registry.set_up()
+call_command("db_worker", queue_name="switches", batch=True, startup_delay=False, reload=False, verbosity=0)
+"""
+DESCRIBE = """
 admin, kept = User.objects.get(), Checkpoint.objects.get(task="cola", is_default=True)
 print(admin.check_password("a test's own password"), admin.groups.get().permissions.get().codename, admin.auth_token)
 print(kept, (kept.folder / "config.json").exists(), kept.evaluations.get().evaluation_set.examples[1])
 print(Change.objects.count(), Job.objects.get().status, FileJob.objects.get().file_name)
+"""
+DESCRIBE_OWN_TASK = """
+kept = Checkpoint.objects.get(task="same-topic", is_default=True)
+print(registry.tasks()[kept.task].label_names, kept.evaluations.get().evaluation_set.examples, Job.objects.get().status)
 """
 
 
@@ -40,19 +47,37 @@ def test_a_format_1_checkpoint_answers_as_it_did(torch_engine):
     assert_answers_as_it_did(Predictor.load(HERE / "format-1"))
 
 
-def test_the_first_releases_database_is_migrated_whole(tmp_path):
-    dump = (HERE / "database-0.1.0.sql").read_text(encoding="utf-8")
-    with closing(sqlite3.connect(tmp_path / "db.sqlite3")) as database:
+def open_database(home, release, checkpoint, script):
+    """The lines that `script` prints in a home with that release's database, once its queued job has run."""
+    dump = (HERE / f"database-{release}.sql").read_text(encoding="utf-8")
+    with closing(sqlite3.connect(home / "db.sqlite3")) as database:
         database.executescript(dump)
-    shutil.copytree(HERE / "format-1", tmp_path / "checkpoints" / re.findall(r"'kept','cola','(\w+)'", dump)[0])
-    environment = os.environ | {"GROUNDEDBERT_HOME": str(tmp_path), "DJANGO_SETTINGS_MODULE": "demo_site.settings"}
-    command = [sys.executable, "manage.py", "shell", "-c", DESCRIBE]
+        (stored_as,) = database.execute("SELECT stored_as FROM inference_checkpoint WHERE name = 'kept'").fetchone()
+    shutil.copytree(HERE / checkpoint, home / "checkpoints" / stored_as)
+    environment = os.environ | {"GROUNDEDBERT_HOME": str(home), "DJANGO_SETTINGS_MODULE": "demo_site.settings"}
+    command = [sys.executable, "manage.py", "shell", "-c", UPGRADE_AND_RUN_QUEUED_JOB + script]
     result = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
-    assert result.stdout.splitlines()[-3:] == [
+    assert result.returncode == 0, result.stderr
+    return result.stdout.splitlines()
+
+
+def test_the_first_releases_database_is_migrated_whole_and_its_queued_job_runs(tmp_path, torch_engine):
+    assert open_database(tmp_path, "0.1.0", "format-1", DESCRIBE)[-3:] == [
         f"True add_checkpoint {'0' * 40}",
         "kept True [['Café the it.'], 'unacceptable']",
-        "3 queued a.txt",
-    ], result.stderr
+        "3 done a.txt",
+    ]
+
+
+def test_a_database_with_an_own_task_opens_whole_and_its_queued_job_runs(tmp_path, torch_engine):
+    described = open_database(tmp_path, "0.5.0", "format-3", DESCRIBE_OWN_TASK)[-1]
+    assert described == "('Café', 'no', 'yes') [[['A dog.', 'A cat.'], 'Café']] done"
+
+
+def test_a_format_3_checkpoint_keeps_its_own_task_and_answers_as_it_did(torch_engine):
+    predictor, expected = Predictor.load(HERE / "format-3"), json.loads((HERE / "format-3.json").read_text())
+    assert (predictor.task.name, predictor.task.columns) == ("same-topic", ("first", "second", "same"))
+    assert predictor.predict("My dog ran.", "It rained.").probabilities == pytest.approx(expected, abs=1e-4)
 
 
 def test_an_earlier_backup_is_restored(empty_site):

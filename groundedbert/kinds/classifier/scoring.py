@@ -100,7 +100,3 @@ class Scorer:
                 self.tally.confusion[self._labels.index(gold)][verdict] += 1
         except DataError as error:
             self.tally.label_problem = self.tally.label_problem or f"Line {row.line}: {error}"
-
-
-def describe_source(inputs: TaskTable) -> str:
-    return inputs.describe()

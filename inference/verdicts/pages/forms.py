@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.utils.text import Truncator
 
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier import zero_shot
@@ -94,6 +95,10 @@ class TaskForm(QuestionForm):
     @property
     def examples(self) -> list[dict[str, str]]:
         return [dict(zip(self.task.field_names, texts, strict=True)) for texts in self.task.examples]
+
+    @property
+    def label_list(self) -> str:
+        return Truncator(f"{len(self.task.labels)} labels: {', '.join(self.task.label_names)}").chars(160)
 
     def judge(self, model: LiveModel) -> Prediction:
         return model.pipeline.judge([model.pipeline.encode(self.texts, self.truncates)])[0]
