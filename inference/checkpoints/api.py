@@ -85,27 +85,27 @@ class StaffView(APIView):
 
 
 class _TrueOrFalse(forms.TypedChoiceField):
-    """Django's `BooleanField` would take any word but "false" for true, even "no"."""
+    """Django's `BooleanField` is made for a checkbox, and would take any word but "false" for true, even "no"."""
 
-    def __init__(self, help_text: str) -> None:
-        choices = [(word, word) for word in ("true", "True", "1", "false", "False", "0")]
+    def __init__(self, help_text: object) -> None:
         super().__init__(
-            choices=choices, coerce=lambda word: word.lower() in ("true", "1"), required=False, help_text=help_text
+            choices=[(word, word) for word in ("true", "True", "1", "false", "False", "0")],
+            coerce=lambda word: word.lower() in ("true", "1"),
+            required=False,
+            empty_value=False,  # type: ignore[arg-type]
+            help_text=str(help_text),
         )
 
 
 class ApiUploadForm(UploadForm):
+    pair = _TrueOrFalse(UploadForm.base_fields["pair"].help_text)  # type: ignore[assignment]
     default = _TrueOrFalse("Whether it becomes its task's default once it has passed.")
 
     @classmethod
     def schema(cls, source: str) -> dict[str, Any]:
         """The form's JSON Schema, for a checkpoint that comes by `source`: the field `file` or `hub_id`."""
         fields = {name: cls.base_fields[name] for name in cls.base_fields if name not in {"file", "hub_id"} - {source}}
-        types = {
-            forms.FileField: {"format": "binary"},
-            forms.IntegerField: {"type": "integer"},
-            _TrueOrFalse: {"type": "boolean"},
-        }
+        types = {forms.FileField: {"format": "binary"}, _TrueOrFalse: {"type": "boolean"}}
         return {
             "type": "object",
             "properties": {
@@ -154,7 +154,7 @@ class Upload(StaffView):
             form = ApiUploadForm(read_json(request))
         for field, messages in form.errors.items():
             raise InputError(f"{field}: {messages[0]}", "invalid", field)
-        default = bool(form.cleaned_data["default"])
+        default = form.cleaned_data["default"]
         if default and not request.user.has_perm("inference.change_checkpoint"):
             message = "Changing the default needs the permission to change checkpoints."
             raise HttpError(403, "permission_denied", message)

@@ -1,11 +1,13 @@
 """How an error is answered over HTTP. Pages, API routes and the server's front all take their statuses from here."""
 
 from dataclasses import dataclass
+from typing import Annotated, TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from groundedbert.errors import EngineError, InputError, UnavailableError
 from inference.storage import faults
@@ -15,13 +17,21 @@ from inference.web.workloads import SERVER_HEALTH, route_of
 MODEL_ERRORS = (InputError, UnavailableError, EngineError)
 """What asking a model can raise. Their messages are fit to show to a visitor."""
 
+T = TypeVar("T")
+Omittable = Annotated[T | SkipJsonSchema[None], Field(json_schema_extra=lambda schema: schema.pop("default"))]
+"""A field of an answer that is left out while it is None, and so is never null."""
+
 
 class ErrorAnswer(BaseModel):
     error: str
     code: str = Field(description="It is stable, so programs can rely on it.")
-    field: str | None = Field(None, description="The field at fault, if there is one.")
-    index: int | None = Field(None, description="The place in the batch of the input at fault, counted from 0.")
-    error_type: str | None = Field(None, description="Only on the /tei/ routes: TEI's name for this kind of error.")
+    field: Omittable[str] = Field(default=None, description="The field at fault, if there is one.")
+    index: Omittable[int] = Field(
+        default=None, description="The place in the batch of the input at fault, counted from 0."
+    )
+    error_type: Omittable[str] = Field(
+        default=None, description="Only on the /tei/ routes: TEI's name for this kind of error."
+    )
 
 
 @dataclass(eq=False)

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from rest_framework.authtoken.models import Token
 
@@ -30,6 +33,20 @@ def test_a_hub_id_comes_as_json_and_is_not_the_default_unless_asked(client, toke
         "/api/v1/checkpoints", body | {"default": "no"}, content_type="application/json", headers=token
     )
     assert (refusal.status_code, refusal.json()["field"]) == (400, "default")
+
+
+def test_an_upload_can_bring_a_task_of_its_own(client, token, named_classifier, tmp_path, work, ask):
+    archive = Path(shutil.make_archive(tmp_path / "model", "zip", named_classifier(("spam", "ham"))))
+
+    def upload(pair):
+        with archive.open("rb") as file:
+            fields = {"name": "mine", "task": "Mail", "file": file, "pair": pair}
+            return client.post("/api/v1/checkpoints", fields, headers=token)
+
+    assert upload("no").json()["field"] == "pair"
+    assert upload("0").status_code == 202
+    work()
+    assert set(ask({"text": "Buy now!"}, "mail").json()["probabilities"]) == {"spam", "ham"}
 
 
 def test_only_staff_with_a_token_may_upload(client, django_user_model):

@@ -59,8 +59,10 @@ def list_each_task(endpoints: list[Endpoint]) -> Iterator[Endpoint]:
             continue
         for name in [view.cls.fixed_task] if view.cls.fixed_task else tasks:
             path = pattern.replace("{task}", name)
-            described = extend_schema_view(**{method.lower(): view.cls.describe(tasks[name], path)})
-            yield path, regex, method, described(type(view.cls.__name__, (view.cls,), {})).as_view()
+            # drf-spectacular keeps a description on the view's class, so each task needs a subclass of its own.
+            subclass: Any = type(view.cls.__name__, (view.cls,), {})
+            describe = extend_schema_view(**{method.lower(): view.cls.describe(tasks[name], path)})
+            yield path, regex, method, describe(subclass).as_view()
 
 
 def example_texts(task: Task) -> Texts:

@@ -28,8 +28,10 @@ class TextPair(OneText):
 
 
 class Parameters(Body):
-    top_k: int | None = Field(None, ge=1, description="How many labels; all by default.")
-    function_to_apply: Literal["softmax", "sigmoid", "none"] | None = Field(None, description="softmax by default.")
+    top_k: int | None = Field(default=None, ge=1, description="How many labels; all by default.")
+    function_to_apply: Literal["softmax", "sigmoid", "none"] | None = Field(
+        default=None, description="softmax by default."
+    )
     truncation: Truncates = None
 
 
@@ -94,8 +96,8 @@ class ZeroShotParameters(Body):
     candidate_labels: SkipValidation[
         Annotated[list[Text], Field(min_length=1, max_length=zero_shot.MAX_LABELS)] | str
     ] = Field(description="A list, or one string with commas between the labels.")
-    hypothesis_template: str | None = Field(None, description=f"By default: {zero_shot.DEFAULT_TEMPLATE}")
-    multi_label: bool | None = Field(None, description="Score each label by itself.")
+    hypothesis_template: str | None = Field(default=None, description=f"By default: {zero_shot.DEFAULT_TEMPLATE}")
+    multi_label: bool | None = Field(default=None, description="Score each label by itself.")
     truncation: Truncates = None
 
     def labels(self) -> list[str]:

@@ -18,16 +18,18 @@ from inference.verdicts.api.base import MAX_BATCH, TaskView, check_batch_size, e
 from inference.web.api.bodies import Body, ModelName, Text, parse, read_json
 from inference.web.api.operations import Decorator, operation
 from inference.web.api.views import respond
-from inference.web.errors import ErrorAnswer, http_error
+from inference.web.errors import ErrorAnswer, Omittable, http_error
 
 MAX_EXPLAINED = 16
 
 
 class Options(Body):
     model: ModelName = None
-    truncate: bool | None = Field(None, description="Cut the end of an overlong first text instead of refusing it.")
+    truncate: bool | None = Field(
+        default=None, description="Cut the end of an overlong first text instead of refusing it."
+    )
     explain: bool | None = Field(
-        None, description=f"Add each word's influence and each logit's parts, for up to {MAX_EXPLAINED} inputs."
+        default=None, description=f"Add each word's influence and each logit's parts, for up to {MAX_EXPLAINED} inputs."
     )
 
 
@@ -73,7 +75,7 @@ class Verdict(BaseModel):
     probabilities: dict[str, float]
     truncated: bool
     model: str
-    explanation: Explanation | None = None
+    explanation: Omittable[Explanation] = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """/tei/{task}/predict: the format of Hugging Face's Text Embeddings Inference (TEI)."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from django.http import HttpResponse
 from pydantic import Field, RootModel, SkipValidation
@@ -15,14 +15,11 @@ from inference.web.api.bodies import Body, Text, parse, read_json
 from inference.web.api.operations import Decorator, operation
 from inference.web.api.views import respond
 
-_One = Annotated[list[Text], Field(min_length=1, max_length=1)]
-_Pair = Annotated[list[Text], Field(min_length=2, max_length=2)]
-
 
 class TeiRequest(Body):
     inputs: Any
-    truncation_direction: str | None = Field(None, description="Only Right: the end of a text is what is cut.")
-    raw_scores: bool | None = Field(None, description="Logits, not probabilities.")
+    truncation_direction: str | None = Field(default=None, description="Only Right: the end of a text is what is cut.")
+    raw_scores: bool | None = Field(default=None, description="Logits, not probabilities.")
     truncate: Truncates = None
 
     @property
@@ -40,11 +37,11 @@ class TeiRequest(Body):
 
 # The predictor checks how many texts an input has, as well as the texts themselves.
 class TeiTextRequest(TeiRequest):
-    inputs: SkipValidation[Text | _One | Batch[_One]]
+    inputs: SkipValidation[Text | tuple[Text] | Batch[tuple[Text]]]
 
 
 class TeiPairRequest(TeiRequest):
-    inputs: SkipValidation[_Pair | Batch[_Pair]]
+    inputs: SkipValidation[tuple[Text, Text] | Batch[tuple[Text, Text]]]
 
 
 class TeiAnswer(RootModel[Ranking | list[Ranking]]):
