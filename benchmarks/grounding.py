@@ -49,7 +49,7 @@ def measure_grounding(server: Server, model: str | None, photos: Sequence[Photo]
 
 
 def _picks(client: Client, photos: Sequence[Photo], count: int) -> float:
-    """The other two are drawn at random. A refusal counts as wrong."""
+    """The share of captions that pick their own photo over two random ones. A refusal counts as wrong."""
     chance, right = random.Random(0), 0
     for _ in range(count):
         shown, own = chance.sample(photos, 3), chance.randrange(3)
@@ -61,7 +61,7 @@ def _picks(client: Client, photos: Sequence[Photo], count: int) -> float:
 
 
 def _enlarged(photo: Photo, kind: str, megapixels: int) -> bytes:
-    """With a sensor's noise, without which the file would be far smaller than a camera's."""
+    """A large copy of a photo. Noise like a sensor's is added, or the file would be far smaller than a camera's."""
     height = int((megapixels * 1e6 * 3 / 4) ** 0.5)
     large = open_photo(photo.path, photo.path.name).resize((4 * height // 3, height))
     noisy = Image.blend(large, Image.effect_noise(large.size, 60).convert("RGB"), 0.1)

@@ -84,6 +84,7 @@ def _load_module(network: Network, backend: Backend) -> LoadedNetwork:
 
     definition, graphs = network.build(), None
     if backend.device != "cpu":
+        torch.backends.cudnn.allow_tf32 = False  # Or float32 convolutions would be rounded like float16 ones.
         with torch.cuda.device(torch.device(backend.device).index or 0):
             definition.module.eval().to(backend.device, torch.float32 if network.full_precision else torch.float16)
             graphs = CudaGraphs(definition.module, definition.tokenizer.max_length) if definition.tokenizer else None

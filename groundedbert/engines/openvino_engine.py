@@ -43,8 +43,10 @@ class OpenVINOEngine:
         weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
         self._model = self._core.read_model(graph.read_bytes(), weights)
         self._outputs = [port.any_name for port in self._model.outputs]
-        self._compiled = {True: self._compile(PERFORMANCE_HINT="LATENCY")}
-        self._cores = self._compiled[True].get_property("INFERENCE_NUM_THREADS")
+        whole = self._compile(PERFORMANCE_HINT="LATENCY")
+        self._cores = whole.get_property("INFERENCE_NUM_THREADS")
+        # Each form holds a copy of the weights, and a server runs photos only in lanes.
+        self._compiled = {True: whole} if max_length else {}
         self.lanes = min(self._cores, _MOST_LANES)
         self._idle: dict[bool, deque[ov.InferRequest]] = {True: deque(), False: deque()}
         self._lock, self._running = threading.Lock(), 0
@@ -61,7 +63,8 @@ class OpenVINOEngine:
     def _infer(self, inputs: Arrays, alone: bool) -> Arrays:
         with self._lock:
             if alone not in self._compiled:
-                self._compiled[alone] = self._compile(NUM_STREAMS=self.lanes, INFERENCE_NUM_THREADS=self._cores)
+                in_lanes = {"NUM_STREAMS": self.lanes, "INFERENCE_NUM_THREADS": self._cores}
+                self._compiled[alone] = self._compile(**{"PERFORMANCE_HINT": "LATENCY"} if alone else in_lanes)
             request = self._idle[alone].pop() if self._idle[alone] else self._compiled[alone].create_infer_request()
             self._running += 1
         try:

@@ -32,7 +32,6 @@ def answer(request: HttpRequest, *, for_page: bool = False) -> Answer:
     asked = parse(GroundRequest, read_photo_form(request))
     model: LiveModel[Matcher] = live_models.loaded.choose(MATCHING, asked.model or None, or_default=for_page)
     caption = check_caption(asked.caption)
-    model.start_loading()
     photos = decode_photos(asked.images, with_previews=for_page)  # A bad file is refused even while the model loads.
     matcher = model.wait_for_pipeline()
     return Answer(model, photos, matcher.score(matcher.encode(caption), [photo.image for photo in photos]))

@@ -33,6 +33,8 @@ def caption_encoder(source: HubModel | Path, layers: int, normalize_text: bool) 
     """The text encoder as it was in grounding, with no adapter. A folder is a checkpoint that carries its encoder."""
     folder = source / ENCODER_FOLDER if isinstance(source, Path) else hub.fetch(source)
     model = GroundedBERTModel(CheckpointConfig(normalize_text=normalize_text), load_pretrained(folder)).freeze()
+    # For fewer than seven rows, OpenVINO's AVX2 kernels would copy all the weights again, in another layout.
+    model.encoder.skip_padding = False
     return Definition.of_text(_LastLayers(model.encoder, layers), model.tokenizer, "states")
 
 

@@ -5,14 +5,18 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from torchvision.models.detection import faster_rcnn
+from torchvision.models.resnet import Bottleneck, ResNet
 
 from groundedbert import Matcher
 from groundedbert.checkpoints.config import CrossModalConfig, HubModel
 from groundedbert.engines import graphs
 from groundedbert.engines.export import export
+from groundedbert.engines.network import Network
 from groundedbert.errors import CheckpointError, InputError
 from groundedbert.modeling.captions_and_regions import Captions
 from groundedbert.modeling.model import GroundedBERTModel
+from groundedbert.modeling.vision.detectors import FasterRcnn
 from groundedbert.modeling.vision.loading import photo_encoder_of
 from groundedbert.text.words import tokenized_words
 from tests import scenes, tiny
@@ -35,11 +39,15 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("matcher")
     tiny.save_photos_and_encoder(folder)
     tiny.save_detr(folder / "detr")
-    scenes.save_faster_rcnn(folder / "rcnn.pth")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GROUNDEDBERT_HOME", str(folder / "home"))
         patch.setenv("GROUNDEDBERT_ENCODERS", str(folder))
         patch.setattr(graphs, "_export", export)
+        patch.setattr(FasterRcnn, "side", 96)
+        patch.setattr(
+            faster_rcnn, "resnet50", lambda norm_layer, **_: ResNet(Bottleneck, [1] * 4, norm_layer=norm_layer)
+        )
+        scenes.save_faster_rcnn(folder / "rcnn.pth")
         yield folder
 
 
@@ -88,6 +96,21 @@ def test_a_photos_result_does_not_depend_on_the_others(published):
     alone = [matcher.match("a dog", [photo])[0] for photo in PHOTOS]
     assert alone[0] != alone[1]
     assert matcher.match("a dog", iter(PHOTOS * 10)) == alone * 10
+
+
+def test_half_precision_stays_close(published, monkeypatch):
+    """As on a GPU, where all networks but those that ask for full precision run in float16."""
+    (expected,), build = Matcher.load(published[0], None, "cpu", "torch").match("a dog", PHOTOS[:1]), Network.build
+
+    def build_in_half(network):
+        definition = build(network)
+        definition.module.to(torch.float32 if network.full_precision else torch.float16)
+        return definition
+
+    monkeypatch.setattr(Network, "build", build_in_half)
+    matcher = Matcher.load(published[0], None, "cpu", "torch")
+    assert [engine.precision for engine in matcher.engines] == ["float16", "float16", "float32"]
+    assert matcher.match("a dog", PHOTOS[:1])[0].score == pytest.approx(expected.score, abs=0.005)
 
 
 def test_models_with_the_same_photo_encoder_load_it_once(published):
