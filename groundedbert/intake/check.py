@@ -33,7 +33,7 @@ def check_and_store(
     folder, origin = _open(source, scratch, unpacked_limit)
     config = CheckpointConfig.read_if_ours(folder)
     kind = kind_of(config) if config else CLASSIFIER  # A folder that transformers or PEFT wrote can be nothing else.
-    declared = config and (config.task or kind.task)
+    declared = (config.task or kind.task) if config else None
     task = task or declared
     if task is None:
         raise CheckpointError("Name the task, because only a GroundedBERT checkpoint knows its own.")

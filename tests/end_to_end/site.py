@@ -19,9 +19,9 @@ class Site:
         self.environment, self.home = environment, Path(environment["GROUNDEDBERT_HOME"])
         self._running, self.port = ExitStack(), port
 
-    def start(self, probe="/readyz"):
+    def start(self, health_path="/readyz"):
         self.server = self._running.enter_context(
-            servers.start(servers.our_command(), self.environment, probe, port=self.port)
+            servers.start(servers.our_command(), self.environment, health_path, port=self.port)
         )
         self.url = self.server.url
 

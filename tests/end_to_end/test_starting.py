@@ -7,7 +7,7 @@ from groundedbert.paths import SHIPPED_WEIGHTS
 from tests.end_to_end.site import DISPUTED, Site
 
 
-def test_a_first_start_answers_probes_while_it_compiles_and_ends_clearly_if_the_hub_is_out_of_reach(
+def test_a_first_start_reports_its_health_while_it_compiles_and_ends_clearly_if_the_hub_is_out_of_reach(
     tmp_path, monkeypatch
 ):
     """This server also has to do without uvloop and gunicorn's C parser, which not every installation has."""
@@ -20,7 +20,7 @@ def test_a_first_start_answers_probes_while_it_compiles_and_ends_clearly_if_the_
     (cache := graphs._cache_of(SHIPPED_WEIGHTS / "cola-small")).mkdir(parents=True)
     try:
         with FileLock(cache / "lock"):  # The server's export waits for this.
-            site.start(probe="/healthz")
+            site.start(health_path="/healthz")
             for status, answer in (site.call("/readyz"), site.call("/api/v1/predict/cola", {"sentence": DISPUTED})):
                 assert (status, answer["code"]) == (503, "not_ready")
             with closing(site.connect()) as connection:

@@ -56,6 +56,7 @@ def test_a_refused_adapter_leaves_no_download_of_its_base(mock_hub, published, t
 
 def test_a_refused_checkpoint_of_ours_leaves_no_download_of_its_encoder(mock_hub, published, tmp_path):
     GroundedBERT.from_pretrained(add(NAME, COLA).folder).save_pretrained(tmp_path / "ours")
+    Checkpoint.objects.update(is_default=False)  # This site has no other for CoLA.
     registry.remove("mine", "test")
     shutil.rmtree(mock_hub.cache)
     (tmp_path / "ours/model.safetensors").write_bytes(b"broken")
