@@ -13,7 +13,7 @@ from groundedbert.checkpoints.config import ADAPTER_FOLDER, CONFIG_FILE, ENCODER
 from groundedbert.checkpoints.hub_failures import UNKNOWN_COMMIT, cannot_fetch
 from groundedbert.errors import CheckpointError
 
-# The client waits for ever for the hub's API, unless it is given a limit.
+# huggingface_hub waits for ever for an answer from the hub's API, unless it is given a time limit.
 _ANSWER_SECONDS = 20
 
 
@@ -63,6 +63,7 @@ def fetch(model: HubModel) -> Path:
 
 
 def _own_copy(name: str) -> Path | None:
+    """The model's folder under GROUNDEDBERT_ENCODERS, if the operator has put one there."""
     root = os.environ.get("GROUNDEDBERT_ENCODERS")
     return Path(root, name) if root and Path(root, name).is_dir() else None
 
@@ -77,7 +78,7 @@ def _look_up(name: str, revision: str) -> tuple[HubModel, list[str]]:
 
 
 def _needed(names: list[str]) -> list[str]:
-    """Weights come last, so that a download that is cut short never looks complete."""
+    """The files to download. The weights come last, so that a download that is cut short never looks complete."""
     files = [Path(name) for name in names if "/" not in name]
     needed = [file.name for file in files if file.suffix in (".json", ".txt", ".model")]
     needed += [name for name in names if name.startswith((f"{ADAPTER_FOLDER}/", f"{ENCODER_FOLDER}/"))]
@@ -91,7 +92,8 @@ def _download(model: HubModel, names: Iterable[str]) -> None:
     hub_cache.note_before_change(model)
     for name in names:
         if not (hub_cache.snapshot(model) / name).exists():
-            # The download asks this too, but would ask a silent hub again for six minutes. Refusals are left to it.
+            # Fail early if the hub does not answer: the download itself would keep trying for six minutes.
+            # An error status is ignored here, because the download reports it better.
             with suppress(HfHubHTTPError):
                 url = hf_hub_url(model.id, name, revision=model.revision)
                 get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)

@@ -64,7 +64,10 @@ def can_be_loaded(folder: Path) -> bool:
 
 
 def is_complete(folder: Path) -> bool:
-    """A tokenizer loads without its settings, but may split text differently. Only the hub knows if it has any."""
+    """Whether a snapshot can be loaded, and also has its tokenizer's or image processor's settings.
+
+    A tokenizer loads without them, but may then split text differently. Only the hub can tell whether they exist.
+    """
     return can_be_loaded(folder) and any((folder / n).is_file() for n in ("tokenizer_config.json", _IMAGE_SETTINGS))
 
 
@@ -97,6 +100,7 @@ def journaled(journal: Path) -> Iterator[None]:
 
 
 def note_before_change(model: HubModel) -> None:
+    """Inside `journaled`, records what the cache holds of a model before anything is downloaded for it."""
     if journal := _journal.get():
         folder = _folder(model.id)
         before = _Before(model=model, folder=folder, paths=_contents(folder), refs=_refs(folder))
@@ -107,14 +111,14 @@ def note_before_change(model: HubModel) -> None:
 def take_back(journal: Path, keep: Collection[HubModel]) -> None:
     """Removes what was downloaded under `journal`, except for the models in `keep`."""
     for line in reversed(journal.read_bytes().splitlines()):
-        with suppress(ValidationError):  # A line that was cut short was followed by no download.
+        with suppress(ValidationError):  # If a kill cut the line short, its download never began.
             before = _Before.model_validate_json(line)
             if before.model not in keep:
                 _restore(before)
 
 
 def _restore(before: _Before) -> None:
-    """Leaves alone any other commit of the model, which another program may have fetched meanwhile."""
+    """Undoes one download. The model's other commits stay, because another program may have fetched them meanwhile."""
     folder, commit = before.folder, before.model.revision
     for name, named in _refs(folder).items():
         if named == commit and name not in before.refs:

@@ -17,7 +17,7 @@ def _reason(name: str, revision: str, error: BaseException) -> str:
     offline = f"To work offline, put the model's files in FOLDER/{name} and set GROUNDEDBERT_ENCODERS=FOLDER."
     token = "set HF_TOKEN on the server to the token of an account that has access"
     match error:
-        case errors.LocalEntryNotFoundError(__cause__=BaseException() as cause):  # The client's cover for any failure.
+        case errors.LocalEntryNotFoundError(__cause__=BaseException() as cause):  # It wraps the real failure.
             return _reason(name, revision, cause)
         case CheckpointError():
             return str(error)

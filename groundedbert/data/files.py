@@ -24,7 +24,7 @@ class DataFile:
     name: str
     """What the user calls it, which for an upload is not its name on disk."""
     most_bytes: int | None = None
-    """Once unpacked."""
+    """The limit on its size once it is unpacked."""
 
     @classmethod
     def at(cls, path: str | Path) -> Self:
@@ -49,7 +49,7 @@ class DataFile:
                 self.require_size(file.seek(self.most_bytes) + len(file.read(1)))
 
     def lines(self) -> Iterator[str]:
-        """With their line ends. The text is UTF-8, or the UTF-16 that spreadsheets save with a byte order mark."""
+        """The lines, with their ends. The text is UTF-8, or the UTF-16 with a byte order mark that Excel saves."""
         with self._open() as file:
             yield from io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), newline="")
 

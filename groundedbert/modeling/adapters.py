@@ -11,7 +11,7 @@ from groundedbert.errors import CheckpointError
 from groundedbert.modeling import weight_files
 from groundedbert.modeling.pretrained import explained
 
-# These would import modules, read files or rebuild the base model. The rest describe the adapter's arithmetic.
+# These settings of an adapter are ignored, because they could import modules, read files or rebuild the base model.
 _IGNORED = {"auto_mapping", "base_model_name_or_path", "megatron_config", "megatron_core", "runtime_config"}
 _IGNORED |= {"task_type", "modules_to_save", "loftq_config", "eva_config", "corda_config", "layer_replication"}
 

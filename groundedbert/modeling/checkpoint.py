@@ -82,7 +82,7 @@ def save(model: Stored, target: Path, dtype: torch.dtype) -> None:
 
 
 def _own_weights(model: Stored) -> dict[str, Tensor]:
-    # Until there is a head, the pooler is the encoder's own or random.
+    """The weights outside the encoder. Until there is a head, the pooler is untrained and is not stored."""
     skipped = "encoder." if model.head else ("encoder.", "pooler.")
     return {name: weight for name, weight in model.state_dict().items() if not name.startswith(skipped)}
 

@@ -60,7 +60,7 @@ def linear_from(weights: dict[str, Tensor], name: str, width: int) -> nn.Linear 
 
 @contextmanager
 def explained(what: str) -> Iterator[None]:
-    """A damaged file fails in whichever library reads it, with any kind of error."""
+    """Turns any error into a `CheckpointError`, because each library fails on a damaged file in its own way."""
     try:
         yield
     except CheckpointError:

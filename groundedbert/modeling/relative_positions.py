@@ -88,8 +88,8 @@ class RelativePositions(nn.Module):
 def _by_offset(content: Tensor, table: Tensor, batch: int, length: int) -> Tensor:
     """scores[..., i, j] = content[i] · table[offset j - i], for a table of the offsets from 1 - length up to length.
 
-    Row i needs the columns from length - 1 - i on. Reading the product with rows one shorter lines them up, with no
-    gather.
+    Row i of the product needs the columns from length - 1 - i on. Reshaping the product to rows that are one shorter
+    shifts each row into place, which is faster than gathering by index.
     """
     product = (content @ table.transpose(1, 2)).reshape(batch, -1, 2 * length * length)
     return product[..., length - 1 : -1].reshape(batch, -1, length, 2 * length - 1)[..., :length]

@@ -38,7 +38,7 @@ def find_weights(folder: Path, names: tuple[str, ...]) -> list[Path]:
 
 
 def read_folder(folder: Path, names: tuple[str, ...]) -> dict[str, Tensor]:
-    """Every tensor, under today's name for it."""
+    """Every tensor in the folder's weight files, with the names of older releases brought up to date."""
     files = find_weights(folder, names)
     if not files:
         raise CheckpointError(f"The weights are missing: there is no {' or '.join(names)}. Use save_pretrained().")

@@ -14,7 +14,7 @@ _STOP_WORDS = frozenset("the and are was with for that this his her its has have
 
 
 def retype(example: Example, chance: random.Random) -> Example:
-    """Sometimes all in one case, and sometimes without a final question or exclamation mark."""
+    """At random, puts an example all in one case, or drops its final question or exclamation mark."""
     texts, case = example.texts, chance.random()
     if case < _LOWER_CASE_SHARE:
         texts = tuple(text.lower() for text in texts)
@@ -47,5 +47,5 @@ def unrelated_pair(
 
 
 def content_words(text: str) -> set[str]:
-    """Each is cut to five letters, so that the forms of a word count as one."""
+    """The words that carry meaning, each cut to five letters so that the forms of a word count as one."""
     return {word[:5] for word in re.findall(r"[a-z]{3,}", text.lower()) if word not in _STOP_WORDS}

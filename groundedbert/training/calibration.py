@@ -12,7 +12,8 @@ from groundedbert.kinds.classifier.networks import predictor_of
 from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.modeling.model import GroundedBERTModel
 
-_FEWEST_EXAMPLES = 50
+FEWEST_EXAMPLES = 5
+_ENOUGH_EXAMPLES = 50
 
 
 def logits_of(accelerator: Accelerator, model: GroundedBERTModel, examples: Sequence[Example]) -> Logits:
@@ -27,12 +28,17 @@ def fit_temperature(logits: Logits, examples: Sequence[Example]) -> float:
 
     Where a target ties between labels, any of them is right.
     """
-    if len(examples) < _FEWEST_EXAMPLES:
+    if len(examples) < FEWEST_EXAMPLES:
         return 1.0
     targets = np.array([example.target for example in examples])
     right = targets == targets.max(axis=1, keepdims=True)
 
-    def loss(temperature: float) -> float:
-        return float(-np.log((softmax(logits, temperature) * right).sum(axis=1) + 1e-12).mean())
+    # A few examples may all be judged rightly by luck. Doubting each label a little (Platt, 1999) allows for that.
+    doubt = 1 / (len(examples) + 2) if len(examples) < _ENOUGH_EXAMPLES else 0.0
 
-    return round(float(minimize_scalar(loss, bounds=(0.5, 10), method="bounded").x), 4)
+    def loss(temperature: float) -> float:
+        probabilities = softmax(logits, temperature)
+        of_right, of_wrong = (np.log((probabilities * side).sum(axis=1) + 1e-12).mean() for side in (right, ~right))
+        return -float((1 - doubt) * of_right + doubt * of_wrong)
+
+    return round(float(minimize_scalar(loss, bounds=(0.5, 30), method="bounded").x), 4)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from accelerate import Accelerator
 
 from groundedbert.checkpoints.config import CheckpointConfig, Stage
-from groundedbert.data.datasets.examples import one_hot
+from groundedbert.data.datasets.examples import Example, one_hot
 from groundedbert.data.datasets.holdout import hold_out, hold_out_by_label
 from groundedbert.data.datasets.labelled import Labelled
 from groundedbert.engines.accelerator import start_accelerator
@@ -35,7 +35,7 @@ from groundedbert.training.start import FinetuneSettings, starting_model
 HELD_OUT_EXAMPLES = 3000
 HELD_OUT_TITLE = "held-out slice of train"
 _FEWEST_HELD_OUT = 200
-_FEW_ROWS = 500
+_MOST_ROWS_FOR_TWO_RUNS = 500
 # Padded tokens in one pass. Attention's memory grows with the square of a batch's longest input.
 _CPU_TOKENS, _GPU_TOKENS = 1280, 16_384
 
@@ -55,19 +55,17 @@ class TrainingData:
 def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage: Stage) -> CheckpointConfig:
     """Trains, calibrates and saves a model. Under torchrun, the first process alone scores and saves it."""
     checkpoint.require_unused(output)
-    accelerator, limit = start_accelerator(), settings.limit or len(data.examples)
+    accelerator = start_accelerator()
     train, held_out = split_for_calibration(data.task, data.examples)
     if settings.limit:  # A short run should not spend most of its time on scoring.
-        held_out = held_out[: max(_FEWEST_HELD_OUT, limit // 10)]
-    model = starting_model(data.task, settings, stage)
-    states = [state_file(output, settings, model.config.encoder, data)]
-    _train(accelerator, model, replace(data, examples=train), settings, states[0])
+        held_out = held_out[: max(_FEWEST_HELD_OUT, settings.limit // 10)]
+    model, state = _train(accelerator, data, train, settings, output, stage)
     config = _measured(accelerator, model, held_out) if held_out and accelerator.is_main_process else model.config
-    if held_out and trains_on_every_row(data.task, data.examples) and limit > len(train):
-        # The first model was a trial, for the temperature and the scores.
-        model = starting_model(data.task, settings, stage)
-        states.append(states[0].with_suffix(".all.resume"))
-        _train(accelerator, model, data, settings, states[1])
+    states = [state]
+    if held_out and trains_on_every_row(data.task, data.examples) and (settings.limit or math.inf) > len(train):
+        del model  # It was a trial, which has given the temperature and the scores.
+        model, state = _train(accelerator, data, data.examples, settings, output, stage)
+        states.append(state)
     if accelerator.is_main_process:
         model.config = config
         model.save_pretrained(output, half=config.adapter)
@@ -78,7 +76,7 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
 
 def trains_on_every_row(task: Task, examples: Labelled) -> bool:
     """Whether a file is too small to spare the held-out rows, so that a second run learns from those too."""
-    return task.is_own and len(examples) < _FEW_ROWS
+    return task.is_own and len(examples) < _MOST_ROWS_FOR_TWO_RUNS
 
 
 def split_for_calibration(task: Task, examples: Labelled) -> tuple[list[Any], list[Any]]:
@@ -90,11 +88,13 @@ def split_for_calibration(task: Task, examples: Labelled) -> tuple[list[Any], li
 
 
 def _train(
-    accelerator: Accelerator, model: GroundedBERTModel, data: TrainingData, settings: FinetuneSettings, state: Path
-) -> None:
-    task, schedule, count = data.task, settings.schedule, len(data.examples)
-    assembler = _assembler(model, data) if task == MNLI and settings.assembled else None
-    train = random.Random(schedule.seed).sample(data.examples, min(count, settings.limit or count))
+    accelerator: Accelerator, data: TrainingData, kept: Labelled, settings: FinetuneSettings, output: Path, stage: Stage
+) -> tuple[GroundedBERTModel, Path]:
+    """One run on the examples that were `kept` for training. Returns the model, and the file with its progress."""
+    task, schedule = data.task, settings.schedule
+    train = random.Random(schedule.seed).sample(kept, min(len(kept), settings.limit or len(kept)))
+    model = starting_model(task, settings, stage, train)
+    assembler = _assembler(model, kept, data) if task == MNLI and settings.assembled else None
     extra = random.Random(schedule.seed).sample(data.extra, len(data.extra))
     if settings.teacher or settings.self_distil:
         taught_by = teacher.load_teacher(settings.teacher, task) if settings.teacher else model
@@ -102,7 +102,7 @@ def _train(
         model.config = model.config.replace(temperature=teacher.TEMPERATURE)
 
     def batches(epoch: int, chance: random.Random) -> list[list[Sample]]:
-        share = math.ceil(len(extra) / schedule.epochs)
+        share = math.ceil(len(extra) / schedule.epochs)  # Every epoch needs as many, so the last may wrap around.
         examples = train + [extra[index % len(extra)] for index in range(epoch * share, (epoch + 1) * share)]
         if task.unrelated_label:
             target, count = one_hot(task, task.unrelated_label), int(len(train) * settings.unrelated_share)
@@ -118,10 +118,12 @@ def _train(
         groups = group_by_length([len(sample.tokens) for sample in batch], budget)
         return [[batch[index] for index in group] for group in groups]
 
+    state = state_file(output, settings, model.config.encoder, data, len(kept))
     fit(accelerator, model, batches, partial(task_loss, model), schedule, state, parts=parts)
+    return model, state
 
 
-def _assembler(model: GroundedBERTModel, data: TrainingData) -> PremiseAssembler:
+def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: TrainingData) -> PremiseAssembler:
     def fits(texts: Texts) -> bool:
         try:
             model.tokenizer.encode(texts)
@@ -129,7 +131,7 @@ def _assembler(model: GroundedBERTModel, data: TrainingData) -> PremiseAssembler
             return False
         return True
 
-    own = (text.strip() for example in data.examples for text in example.texts)
+    own = (text.strip() for example in train for text in example.texts)
     return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, fits)
 
 

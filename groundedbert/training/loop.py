@@ -32,7 +32,7 @@ class Schedule:
     weight_decay: float = 0.01
     seed: int = 0
     dropout: bool = True
-    """It takes a quarter of a step on a CPU, and one pass over the data has little to overfit."""
+    """Turning dropout off saves a quarter of each step on a CPU, and does little harm in a run of one epoch."""
 
 
 def state_file(output: Path, *identity: object) -> Path:
@@ -74,9 +74,9 @@ def fit(
     paces: Mapping[str, float] | None = None,
     parts: Callable[[Sequence[T]], Sequence[Sequence[T]]] = lambda batch: [batch],
 ) -> None:
-    """Trains the weights that require a gradient. `batches` deals one epoch, with as many batches each time.
+    """Trains the weights that require a gradient. `batches` gives an epoch's batches, equally many each time.
 
-    All chance derives from the seed and the step, so a resumed run ends exactly as an unbroken one. Under
+    All randomness comes from the seed and the step, so a resumed run ends exactly as an unbroken one. Under
     torchrun, the processes share out each batch, so `loss_of` must be a mean over its items. `paces` multiplies
     the learning rate of the weights whose names start with a key. `parts` divides a batch into pieces that are run
     one after another, for the same gradient in less memory.

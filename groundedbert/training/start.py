@@ -7,11 +7,14 @@ from peft import LoraConfig, get_peft_model
 
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig, Stage, find_checkpoint
+from groundedbert.data.datasets.labelled import Labelled
+from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.model import GroundedBERTModel
-from groundedbert.modeling.pretrained import Pretrained, load_pretrained
+from groundedbert.modeling.pretrained import load_pretrained
 from groundedbert.tasks.task import Output, Task
+from groundedbert.training.heads import copy_published_head, fit_head
 from groundedbert.training.loop import Schedule
 
 
@@ -19,7 +22,7 @@ from groundedbert.training.loop import Schedule
 class FinetuneSettings:
     schedule: Schedule
     grounding: str | None = None
-    """A checkpoint whose module and encoder to build on."""
+    """A checkpoint whose grounding module and encoder to build on."""
     encoder: str | None = None
     """A hub id or a folder, for a model that is not grounded."""
     start_from: str | None = None
@@ -27,9 +30,11 @@ class FinetuneSettings:
     rank: int | None = 16
     """The LoRA adapter's rank, or None to train the whole encoder."""
     top_layers: int | None = None
-    """Adapts only these, which spares the backward pass through the rest."""
+    """Adapts only this many of the last layers, which saves the backward pass through the others."""
     limit: int | None = None
+    """Trains on a random subset of this size."""
     unrelated_share: float = 0.15
+    """For MNLI, how many unrelated pairs are made for each example."""
     assembled: float = 1.0
     """For MNLI, scales how many long premises and logical pairs are made by rule."""
     teacher: str | None = None
@@ -37,20 +42,26 @@ class FinetuneSettings:
     self_distil: bool = False
     """Makes the starting model its own teacher, which preserves what it knew."""
     control: bool = False
-    """Gives the module random weights, as if it had never been grounded."""
+    """Replaces the grounding module's weights with random ones, as a baseline."""
+    few_examples: bool = False
+    """Fits a new head before training begins and keeps the pooler fixed, which suits a small training set."""
 
 
-def starting_model(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERTModel:
+def starting_model(task: Task, settings: FinetuneSettings, stage: Stage, examples: Labelled = ()) -> GroundedBERTModel:
+    """`examples` are those that it will be trained on, for `settings.few_examples`."""
     if settings.control and not settings.grounding:
         raise CheckpointError("A control takes its module's size from a grounded checkpoint. Name one.")
     if settings.top_layers and (settings.start_from or settings.rank is None):
         raise CheckpointError("The top layers can be chosen only for a new adapter.")
     torch.manual_seed(settings.schedule.seed)
-    model = _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage)
+    model = (
+        _reopen(settings.start_from, task, stage) if settings.start_from else _build(task, settings, stage, examples)
+    )
     if model.grounding:
         model.grounding.requires_grad_(False)
-    if task.output is Output.SPAN:
-        model.pooler.requires_grad_(False)  # Spans are read from the tokens.
+    # Spans are read from the tokens. An own task's pooler may be one from `fit_head`, which training would spoil.
+    if task.output is Output.SPAN or settings.few_examples or (task.is_own and settings.start_from):
+        model.pooler.requires_grad_(False)
     return model
 
 
@@ -70,7 +81,7 @@ def _reopen(name: str, task: Task, stage: Stage) -> GroundedBERTModel:
     return model
 
 
-def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERTModel:
+def _build(task: Task, settings: FinetuneSettings, stage: Stage, examples: Labelled) -> GroundedBERTModel:
     if settings.grounding:
         folder = find_checkpoint(settings.grounding)
         base = CheckpointConfig.read(folder)
@@ -83,7 +94,7 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
     else:
         raise CheckpointError("Name a grounded checkpoint or an encoder to start from.")
     lora = settings.rank is not None
-    # A fine-tuned checkpoint lends only its module, which is its first stage.
+    # Only the grounding module is taken from a fine-tuned checkpoint, so only its first stage goes into the history.
     lent = () if settings.control else base.training[: 1 if base.task else None]
     grounding = base.grounding
     if grounding and (settings.control or (base.task and not base.adapter)):
@@ -105,21 +116,11 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage) -> GroundedBERT
         checkpoint.load_grounding(model, folder)
         if settings.control:
             model.grounding.forget()
-    _start_head(model, pretrained, task)
+    if not copy_published_head(model, pretrained) and settings.few_examples:
+        fit_head(model.to(start_accelerator().device), examples)
     if settings.rank is not None:
         layers = "|".join(map(str, range(model.encoder.config.num_hidden_layers)[-(settings.top_layers or 0) :]))
         linears = rf"{model.encoder.family.stack}\.layer\.({layers})\..*\b({model.encoder.family.linears})"
         adapter = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=linears)
         model.encoder.transformer = get_peft_model(model.encoder.transformer, adapter)
     return model
-
-
-@torch.no_grad()
-def _start_head(model: GroundedBERTModel, pretrained: Pretrained, task: Task) -> None:
-    """Starts from the encoder's published classifier, if its labels are this task's."""
-    order = task.label_order(pretrained.labels)
-    if pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features:
-        rows = [order.index(name) for name in task.label_names]
-        head = model.require_head()
-        head.weight.zero_()[:, : pretrained.head.in_features] = pretrained.head.weight[rows]
-        head.bias.copy_(pretrained.head.bias[rows])

@@ -23,7 +23,7 @@ class TrainingCommand(ProjectCommand):
         parser.add_argument("--output", type=Path, required=True, help="a new folder for the checkpoint")
         parser.add_argument("--epochs", type=positive_int, help=shown("epochs") + unless)
         parser.add_argument("--batch-size", type=positive_int, help=shown("batch_size") + unless)
-        parser.add_argument("--learning-rate", type=positive_float, help=shown("learning_rate"))
+        parser.add_argument("--learning-rate", type=positive_float, help=shown("learning_rate") + unless)
         parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
         parser.add_argument("--no-dropout", dest="dropout", action="store_false", help="faster, for short runs")
         self.add_terms_argument(parser)
@@ -36,7 +36,7 @@ class TrainingCommand(ProjectCommand):
         return replace(defaults, **{name: value for name, value in given.items() if value is not None})
 
     def stage(self, options: dict[str, Any], data: str) -> Stage:
-        """This run, for the model card. The terms stand beside the command, so they are left out of it."""
+        """This run, as the model card records it. The card prints `--terms` as prose, so the command omits it."""
         arguments = [word for word in sys.argv[1:] if word not in ("--terms", options["terms"])]
         terms = options["terms"] or "Its terms were not recorded."
         return Stage(command=shlex.join(["./manage.py", *arguments]), data=f"{data} {terms}")

@@ -18,12 +18,12 @@ _SAME_SENSE = dict.fromkeys(("1", "1.0", "true", "t"), True) | dict.fromkeys(("0
 class SensePair:
     sentences: tuple[str, str]
     starts: tuple[int, int]
-    """Of the word that both have, in characters."""
+    """Where the word that they share starts in each sentence, in characters."""
     is_same: bool
 
 
 def read_concreteness(file: Path) -> dict[str, float]:
-    """Brysbaert's mean ratings, for single words."""
+    """Each single word's mean rating, from 1 (abstract) to 5 (concrete), from Brysbaert's data set."""
     ratings = {}
     for line, (word, rating) in _rows(file, _RATINGS):
         if word and len(word.split()) == 1:
@@ -34,7 +34,7 @@ def read_concreteness(file: Path) -> dict[str, float]:
 
 
 def read_wic(file: Path) -> list[SensePair]:
-    """With SuperGLUE's columns."""
+    """Reads the Word-in-Context data set, with SuperGLUE's columns."""
     pairs = []
     for line, (first, second, *starts, label) in _rows(file, _WIC):
         if label.lower() not in _SAME_SENSE:

@@ -45,7 +45,7 @@ class _Instances(BaseModel):
 
 
 def read_objects(root: Path, split: str) -> dict[str, list[Annotated]]:
-    """By the photo's file name. A box around a crowd is not one object's, and is left out."""
+    """Each photo's objects, by its file name. A box around a crowd is left out, because it is not one object."""
     file = find_file(root, f"instances_{split}*.json")
     if file is None:
         raise DataError(f"{root} has no annotations/instances_{split}*.json, which holds COCO's boxes.")

@@ -17,7 +17,7 @@ from groundedbert.text.checks import check_text
 class Answer:
     text: str
     start: int
-    """In characters of the context."""
+    """Where the answer starts in the context, in characters."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +25,12 @@ class Question:
     text: str
     context: str
     answers: tuple[Answer, ...]
-    """None of them if the context holds no answer."""
+    """Empty if the context holds no answer."""
     article: str = ""
 
 
 def read_questions(source: str | Path, task: Task) -> list[Question]:
-    """From SQuAD's own JSON, or a data set on the hub."""
+    """Reads SQuAD's own JSON, or a data set on the hub."""
     on_hub = isinstance(source, str) and source.startswith(HUB_PREFIX)
     name = str(source) if on_hub else Path(source).name
     questions: list[Question] = []

@@ -48,7 +48,7 @@ def read_delimited(file: DataFile, wanted: Wanted, layout: Layout) -> Table:
 
 
 def _may_be_list(file: DataFile, top: Sequence[str]) -> bool:
-    """Spreadsheets also save their tables as .txt, with tabs."""
+    """Whether the file may be one text on each line. A .txt file with tabs is a table, as spreadsheets save one."""
     has_tabs = "\t" in "".join(top[:1]) and any("\t" in line.strip() for line in top)
     return file.suffix not in (".csv", ".tsv") and not has_tabs
 
@@ -85,14 +85,14 @@ def _choose_separator(marks: Sequence[str], lines: Sequence[str], wanted: Wanted
         return "\t"
 
     def fit(mark: str) -> tuple[bool, bool, int]:
-        is_padded = not splits[mark][-1]  # As a spreadsheet saves a title.
+        is_padded = not splits[mark][-1]  # A spreadsheet saves a title with empty cells after it.
         return is_padded, names_all(splits[mark], wanted), len(splits[mark])
 
     return max(splits, key=fit, default=_ONE_COLUMN)
 
 
 def _first_record(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
-    """Its cells, and the number of lines that they take."""
+    """The first record's cells, and the number of lines that they take."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
     return next(reader), reader.line_num
 

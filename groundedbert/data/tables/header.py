@@ -25,7 +25,7 @@ class NoHeaderError(DataError):
 
 
 def find_header(name: str, top: Sequence[Record], wanted: Wanted, layout: Layout, may_be_list: bool = False) -> Header:
-    """`top` is the `TOP_ROWS` rows from the first that is not blank, or from the header row that the user has given.
+    """Finds the header in `top`: `TOP_ROWS` rows, from the first that is not blank or the one that the user has named.
 
     `may_be_list` says that the file, if it has no header, is one text on each line.
     """

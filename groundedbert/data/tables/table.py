@@ -68,7 +68,7 @@ class Grid:
     records: Callable[[], Iterator[Record]]
     separator: str = ","
     sheet: str = ""
-    """Only a workbook has one."""
+    """The sheet's title. It is empty for a delimited file."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Table:
 
 
 def column_key(name: str) -> str:
-    """Commas are ignored too, because the columns option is a list that is separated by them."""
+    """What all spellings of a column's name share. Commas are ignored, because the columns option cannot hold any."""
     return name_key(name.replace(",", " "))
 
 

@@ -26,7 +26,8 @@ _XML_OVERHEAD = 5
 class WorkbookReader:
     """Reads with openpyxl's parser, because `iter_rows` fills each row up to its last formatted cell.
 
-    That is 16,384 cells for a blank row whose last cell has a border. A formula's cell has the value saved with it.
+    That would be 16,384 cells for a blank row whose last cell has a border. A formula is read as the value that was
+    saved with it.
     """
 
     def __init__(self, file: DataFile, workbook: Any) -> None:

@@ -50,7 +50,7 @@ class Predictor:
 
     @classmethod
     def load(cls, name_or_path: str | Path, device: str | None = None, engine: str | None = None) -> Self:
-        """The fastest engine for a checkpoint: OpenVINO on a CPU, torch in half precision on a GPU."""
+        """Loads a checkpoint on the fastest engine: OpenVINO on a CPU, or torch in half precision on a GPU."""
         folder = find_checkpoint(name_or_path)
         config = CheckpointConfig.read(folder)
         config.require_labels()
@@ -70,7 +70,7 @@ class Predictor:
         return self
 
     def predict(self, *texts: str, truncate: bool = False) -> Prediction:
-        """The verdict on a sentence, or on a premise and a hypothesis."""
+        """The verdict on one text, or on a pair such as a premise and a hypothesis."""
         return self.judge([self.encode(texts, truncate)])[0]
 
     def predict_many(self, inputs: Iterable[str | Sequence[str]], truncate: bool = False) -> list[Prediction]:
@@ -121,5 +121,5 @@ class Predictor:
         return np.array(self._logits(inputs, progress), np.float32).reshape(len(inputs), len(self.task.labels))
 
     def logits_of(self, inputs: Iterable[Texts]) -> Logits:
-        """For scoring a data set, in which no input is refused for its length or its language."""
+        """The logits for a data set that is being scored, so no input is refused for its length or its language."""
         return self.logits([self.tokenizer.encode(texts, True, self.task.field_names) for texts in inputs], "Scoring")

@@ -15,7 +15,7 @@ _AUXILIARY = re.compile(r"(?<=\w) (is|are|was|were|will|can|could|should|would|m
 _NEGATION = re.compile(r"(?<=\w) (not|never)\b(?! only)|(?<=[sde])n't\b")
 _NUMBER = re.compile(r"(?<![\w.,])\d+(?!\w)")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*")
-# Under these words a changed detail may leave the sentence true.
+# A sentence that has one of these words may stay true when a detail in it is changed.
 _HEDGE = re.compile(r"\?|\b(if|or|may|might|some|than|least|about|over|around|nearly|up to|whether)\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"\b(it|he|she|they|this|these|there|that|which|who)\b", re.IGNORECASE)
 _ASIDE = re.compile(
@@ -73,7 +73,7 @@ def _negate(sentence: str, other: str, chance: random.Random) -> str | None:
 
 
 def _change_number(sentence: str, other: str, chance: random.Random) -> str | None:
-    """To one from the other sentence, which a model that only looks for shared words would miss, or to a near one."""
+    """Changes a number to a near one, or to one from the other sentence, which matching words alone would miss."""
     if _HEDGE.search(sentence) or not (found := list(_NUMBER.finditer(sentence))):
         return None
     number = chance.choice(found)

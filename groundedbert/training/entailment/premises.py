@@ -47,7 +47,7 @@ class PremiseAssembler:
         ]
 
     def surround(self, example: Example, chance: random.Random) -> Example:
-        """With sentences that do not bear on the hypothesis put around the premise, so that the label holds."""
+        """Surrounds the premise with sentences that do not bear on the hypothesis, so that the label holds."""
         premise, hypothesis = example.texts
         claimed = content_words(hypothesis)
         others = [
@@ -105,6 +105,6 @@ def _size(chance: random.Random) -> int:
 
 
 def _paragraph(sentences: Sequence[str], chance: random.Random) -> str:
-    """Transcribed speech has no full stops. It mostly gets them here, but people also paste it as it is."""
+    """Joins sentences. Those without a full stop mostly get one, but not always, as people paste them so too."""
     stop = "." if chance.random() < 0.6 else ""
     return " ".join(sentence if _ENDS_SENTENCE.search(sentence) else sentence + stop for sentence in sentences)

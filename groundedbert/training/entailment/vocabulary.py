@@ -92,7 +92,7 @@ ATTRIBUTES = [
     ("{}'s car is {}", "red blue green black white yellow silver".split()),
     ("{} works as a {}", "nurse lawyer teacher pilot baker plumber dentist driver".split()),
 ]
-"""A person has only one of each attribute's values."""
+"""Attributes, such as a home town, of which a person can have only one value."""
 
 RELATIONS = [
     *(
@@ -109,7 +109,7 @@ RELATIONS = [
         for verb in "called helped thanked invited visited praised blamed warned followed paid".split()
     ),
 ]
-"""Two ways of saying that one person stands so to another, and whether the reverse is then impossible."""
+"""Relations between two people: two wordings of each, and whether it rules out the reverse relation."""
 
 ALTERNATIVES = [
     _DAYS,

@@ -8,7 +8,7 @@ from groundedbert.checkpoints.card import describe
 from groundedbert.data.datasets.examples import read_examples
 from groundedbert.data.tables.sources import Layout
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.training.calibration import fit_temperature
+from groundedbert.training.calibration import FEWEST_EXAMPLES, fit_temperature
 from groundedbert.training.finetune import split_for_calibration, trains_on_every_row
 from inference.management.base import add_layout_arguments, positive_int
 from inference.management.training import TrainingCommand
@@ -37,6 +37,8 @@ class Command(TrainingCommand):
                 raise CommandError("`finetune` learns from every row of a file this small, so none is held out.")
             examples += split_for_calibration(task, train)[1]
         examples = random.Random(0).sample(examples, min(len(examples), options["limit"] or len(examples)))
+        if len(examples) < FEWEST_EXAMPLES:
+            raise CommandError(f"Calibration needs at least {FEWEST_EXAMPLES} examples, and is better with hundreds.")
         temperature = fit_temperature(predictor.logits_of(example.texts for example in examples), examples)
         stage = self.stage(options, f"Calibrated on {len(examples):,} examples.")
         # No verdict changes, so the other scores still hold.

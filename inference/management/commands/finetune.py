@@ -15,7 +15,7 @@ from groundedbert.data.tables.sources import Layout, read_inputs
 from groundedbert.tasks.builtin import ALL_TASKS, MNLI
 from groundedbert.tasks.own import check_task_name
 from groundedbert.tasks.task import Task
-from groundedbert.training.defaults import FULL_LEARNING_RATE, LORA, default_schedule
+from groundedbert.training.defaults import FEW_EXAMPLES, FULL_LEARNING_RATE, LORA, default_schedule
 from groundedbert.training.finetune import TrainingData, finetune, trains_on_every_row
 from groundedbert.training.start import FinetuneSettings, require_same_task
 from inference.management.base import add_layout_arguments, positive_int
@@ -83,8 +83,9 @@ class Command(TrainingCommand):
             paragraphs=[paragraph for source in options["paragraphs"] for paragraph in read_paragraphs(source)],
         )
         size = min(len(examples), options["limit"] or len(examples)) + len(data.extra)
+        defaults = default_schedule(size, options["full"], not options["start_from"], options["batch_size"])
         settings = FinetuneSettings(
-            self.schedule(options, default_schedule(size, options["full"], options["batch_size"])),
+            self.schedule(options, defaults),
             grounding=options["grounding"],
             encoder=options["encoder"],
             start_from=options["start_from"],
@@ -95,6 +96,7 @@ class Command(TrainingCommand):
             teacher=options["teacher"],
             self_distil=options["self_distil"],
             control=options["control"],
+            few_examples=bool(task.labels) and size < FEW_EXAMPLES,
         )
         count = f"{len(examples):,} examples, less a held-out slice"
         if trains_on_every_row(task, examples):

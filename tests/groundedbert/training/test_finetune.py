@@ -1,3 +1,4 @@
+import math
 import random
 
 import numpy as np
@@ -13,13 +14,16 @@ from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.errors import CheckpointError
 from groundedbert.evaluation.classification import evaluate, expected_calibration_error
 from groundedbert.kinds.classifier.label_order import probe_set
+from groundedbert.kinds.classifier.networks import predictor_of
 from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.tasks.builtin import COLA, MNLI
+from groundedbert.tasks.own import own_task
 from groundedbert.training import finetune as finetuning
 from groundedbert.training import loop
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature
 from groundedbert.training.corrupt import certain_error
+from groundedbert.training.defaults import default_schedule
 from groundedbert.training.finetune import TrainingData, finetune
 from groundedbert.training.loop import Schedule
 from groundedbert.training.start import FinetuneSettings, starting_model
@@ -151,6 +155,28 @@ def test_calibration_undoes_overconfidence():
     exact = [Example(("", ""), tuple(np.eye(3)[label])) for label in labels]
     negated = [Example(("", ""), (0, 0.5, 0.5) if label else (1, 0, 0)) for label in labels]
     assert [fit_temperature(3 * logits, examples) for examples in (exact, negated)] == pytest.approx([3, 3], rel=0.1)
+
+
+def test_a_few_right_answers_do_not_calibrate_a_model_to_certainty():
+    logits = np.array([[9, 0]] * 18, np.float32)
+    assert softmax(logits, fit_temperature(logits, [Example(("",), (1, 0))] * 18))[0, 0] == pytest.approx(
+        0.95, abs=0.01
+    )
+
+
+@pytest.mark.parametrize(("family", "labels"), [("bert", 2), ("deberta-v3", 3)])
+def test_with_few_examples_the_head_fits_them_before_any_step(encoder_folder, family, labels):
+    task = own_task("words", 1, tiny.WORDS[:labels])
+    examples = [Example((f"{word} {word}",), one_hot(task, word)) for word in task.label_names] * 3
+    settings = FinetuneSettings(Schedule(1, 1, 1), encoder=str(encoder_folder(family)), few_examples=True)
+    assert evaluate(predictor_of(starting_model(task, settings, STAGE, examples)), examples)["accuracy"] == 1
+
+
+def test_only_a_small_file_changes_the_default_schedule():
+    assert default_schedule(8551, full=False, is_new=True) == Schedule(3, 32, 5e-4)
+    for rows in (40, 100, 300, 1000, 1999):
+        schedule = default_schedule(rows, full=False, is_new=True)
+        assert 100 <= schedule.epochs * math.ceil(rows / schedule.batch_size) <= 200
 
 
 def test_calibration_error_weighs_each_bins_gap_by_its_size():

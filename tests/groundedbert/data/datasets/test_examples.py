@@ -72,9 +72,13 @@ def test_colas_own_files_have_no_header(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("name", "header"), [("a.txt", ""), ("a.txt", "Sentence\n"), ("a.csv", "\ntext\n")])
-def test_one_sentence_on_each_line_keeps_its_commas_and_quotes(tmp_path, name, header):
-    lines = ["Well, yes; no.", '"Hi," she said.', "Read the text, sentence, and all."]
+@pytest.mark.parametrize(
+    ("name", "header", "quoted"),
+    [("a.txt", "", '"Stop!"'), ("a.txt", "Sentence\n", '"Hi," she said.'), ("a.csv", "\ntext\n", '"Hi," she said.')],
+)
+def test_one_sentence_on_each_line_keeps_its_commas_and_quotes(tmp_path, name, header, quoted):
+    # A CSV reader would split the first line, and would take the quotation marks off the second.
+    lines = ["It cost 1,000 or 2,000.", quoted, "Well, yes; no.", "Read the text, sentence, and all."]
     (tmp_path / name).write_text(header + "\n".join(lines))
     inputs = read_inputs(tmp_path / name, COLA)
     assert [inputs.texts(row)[0] for row in inputs.table.rows()] == lines
