@@ -1,6 +1,6 @@
 """A photo encoder on an engine, for every kind of model that reads photos. Importing this loads no torch."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -44,7 +44,7 @@ class LoadedPhotoEncoder:
         # A photo counts as more than a full batch. A scheduler therefore runs it in a lane, where it yields to text.
         budget = self.engine.batch_tokens
         self._batched = Batched(partial(_encode, network), budget, self.engine.lanes, size=lambda _photo: budget + 1)
-        self._each = self._batched.each
+        self._each: Callable[[Sequence[Image.Image]], list[PhotoRegions | None]] = self._batched.each
 
     def schedule(self, make_scheduler: MakeScheduler) -> None:
         self._each = make_scheduler(self._batched, [Image.new("RGB", (1, 1))]).each

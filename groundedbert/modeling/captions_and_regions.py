@@ -1,7 +1,7 @@
 """The two things that grounding compares: captions as tokens, and photos as regions."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -43,7 +43,8 @@ class Captions:
 
     def padded(self) -> tuple[Tensor, Tensor]:
         """The vectors as [captions, longest, size], and a mask that is false for the padding."""
-        places = torch.arange(self.lengths.max(), device=self.lengths.device)
+        longest: Any = self.lengths.max()  # It stays a tensor, because tracing would make an int a constant.
+        places = torch.arange(longest, device=self.lengths.device)
         rows = self.starts[:, None] + torch.minimum(places, self.lengths[:, None] - 1)
         return self.vectors[rows], places < self.lengths[:, None]
 

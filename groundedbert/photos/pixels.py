@@ -13,4 +13,4 @@ def as_pixels(photos: Sequence[Image.Image], side: int) -> NDArray[np.float32]:
     Photos are squashed to a square, not cropped, because a caption may name something at the edge.
     """
     squares = np.stack([np.asarray(photo.resize((side, side), Image.Resampling.BICUBIC)) for photo in photos])
-    return np.ascontiguousarray(squares.transpose(0, 3, 1, 2), np.float32) / 255
+    return np.divide(squares.transpose(0, 3, 1, 2), 255, dtype=np.float32, order="C")

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -35,6 +36,16 @@ def test_photos_add_at_most_500_mb_and_no_serving_process_has_loaded_torch(site)
     assert site.call("/readyz")[1]["models"]["matching"] == "cola-small"
     for process in processes():
         assert "libtorch" not in Path(f"/proc/{process.pid}/maps").read_text()
+
+
+def test_the_shipped_model_scores_as_it_did_in_torch(site):
+    """For each photo, its score and then its words', as release 0.4.0 gave them in float32."""
+    released = [[0.1676, 0.1271, 0.0134, 0.3623], [0.3517, 0.1996, 0.4057, 0.4497]]
+    wait_for(lambda: site.call("/api/v1/ground")[1]["state"] == "ready", 300)
+    files = [(SAMPLES / name).read_bytes() for name in ("china.jpg", "flower.jpg")]
+    answer = json.loads(Client(site.url).send_photos("/api/v1/ground", "an orange flower", files))
+    for image, expected in zip(answer["images"], released, strict=True):
+        assert [image["score"], *(word["score"] for word in image["tokens"])] == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])

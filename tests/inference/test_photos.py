@@ -233,12 +233,17 @@ def test_a_load_that_hangs_is_given_up_and_replaced(ground, client, monkeypatch)
     released.set()
 
 
-def test_what_ground_writes_is_served_by_name_and_as_the_default(ground, hub, client, settings):
+def test_what_ground_writes_is_served_by_name_and_as_the_default(ground, hub, client):
     registry.add(hub / "grounded", "mine", None, (), "admin", str)
     Checkpoint.objects.update(enabled=True)
     live_models.refresh()
-    listed = {model["name"]: model["task"] for model in client.get("/api/v1/models").json()["models"]}
-    assert listed == {"objects": "cola", "mine": "matching"}
+    listed = {model["name"]: model for model in client.get("/api/v1/models").json()["models"]}
+    assert [listed["mine"][key] for key in ("kind", "task", "labels", "max_tokens")] == [
+        "matcher",
+        "matching",
+        [],
+        None,
+    ]
     assert (ground().json()["model"], ground(model="mine").json()["model"]) == ("objects", "mine")
     registry.make_default("mine", "admin", keep_previous=False)
     live_models.refresh()

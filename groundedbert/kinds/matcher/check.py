@@ -43,4 +43,4 @@ def check(upload: Upload) -> Report:
         raise CheckpointError(
             "The model scores differently in this server's reduced precision, so it cannot be served."
         )
-    return Report("grounded checkpoint")
+    return Report("GroundedBERT checkpoint")
