@@ -103,5 +103,5 @@ def plain_label(cell: str) -> str:
 
 def label_key(label: str) -> str:
     """What all spellings of a label share. "Not spam" equals "not_spam", but -1 is not 1, and A- is not A."""
-    folded = unicodedata.normalize("NFC", plain_label(label).casefold())
+    folded = unicodedata.normalize("NFKC", plain_label(label).casefold())
     return _WORD_JOINT.sub("", folded.replace(" ", ""))

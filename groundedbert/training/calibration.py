@@ -33,8 +33,10 @@ def fit_temperature(logits: Logits, examples: Sequence[Example]) -> float:
     targets = np.array([example.target for example in examples])
     right = targets == targets.max(axis=1, keepdims=True)
 
-    # A few examples may all be judged rightly by luck. Doubting each label a little (Platt, 1999) allows for that.
-    doubt = 1 / (len(examples) + 2) if len(examples) < _ENOUGH_EXAMPLES else 0.0
+    # Few examples, or examples without one wrong verdict, would make the model too sure of itself.
+    # Doubting each label a little, as Platt scaling does, prevents that.
+    is_faultless = right[np.arange(len(logits)), logits.argmax(axis=1)].all()
+    doubt = 1 / (len(examples) + 2) if is_faultless or len(examples) < _ENOUGH_EXAMPLES else 0.0
 
     def loss(temperature: float) -> float:
         probabilities = softmax(logits, temperature)

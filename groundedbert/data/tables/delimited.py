@@ -69,6 +69,8 @@ def _separates(mark: str, top: Sequence[str], index: int, wanted: Wanted, may_be
     """A mark with a space after it is punctuation, unless the file's first line is a header that is typed so."""
     if not _is_spaced(mark, top[index]):
         return True
+    if not wanted:  # With no names to know the header by, every row must be typed so.
+        return all(_is_spaced(mark, line) for line in top[index:] if line.strip())
     if index or _SENTENCE_END.search(top[0]) or not names_all(_first_record(top, mark)[0], wanted):
         return False
     return not may_be_list or all(mark in line for line in top if line.strip())

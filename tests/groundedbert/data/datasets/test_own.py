@@ -65,6 +65,11 @@ def test_a_table_as_people_make_it_reads_like_a_clean_one(tmp_path, kind, suffix
     assert learn(save_rows(tmp_path / f"a.{suffix}", TABLES[kind], separator)) == ROWS
 
 
+def test_a_space_may_follow_each_separator(tmp_path):
+    (file := tmp_path / "a.csv").write_text("Satz, Ton\n" + "\n".join(f'"{text}", {label}' for text, label in ROWS))
+    assert learn(file) == ROWS
+
+
 def test_json_values_may_be_numbers_or_booleans(tmp_path):
     for values, names in [([1.0, -1, 1, -1.0], ["1", "-1"]), ([False, True] * 2, ["false", "true"])]:
         lines = [json.dumps({"body": f"text {n}", "y": value}) for n, value in enumerate([*values, None])]
