@@ -19,7 +19,7 @@ from inference.models import Job
 from inference.serving.live import live_models
 from inference.web.api.bodies import JSON, MULTIPART, check_upload, media_type, read_json
 from inference.web.api.operations import OPEN, STAFF_TOKEN, operation
-from inference.web.api.views import respond
+from inference.web.api.views import JsonView, respond
 from inference.web.errors import HttpError
 
 
@@ -39,7 +39,7 @@ class OfferedModels(BaseModel):
     models: list[OfferedModel]
 
 
-class Models(APIView):
+class Models(JsonView):
     @operation(
         "list_models",
         "The offered checkpoints and their measured scores",
@@ -79,7 +79,7 @@ class MayAddCheckpoints(BasePermission):
         return bool(request.user and request.user.is_staff and request.user.has_perm("inference.add_checkpoint"))
 
 
-class StaffView(APIView):
+class StaffView(JsonView):
     authentication_classes = [BearerAuthentication, TokenAuthentication]
     permission_classes = [MayAddCheckpoints]
 

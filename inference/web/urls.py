@@ -1,20 +1,17 @@
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
-from rest_framework.negotiation import DefaultContentNegotiation
 
 from inference.web import access, health
-
-_NEGOTIATED = {"content_negotiation_class": DefaultContentNegotiation}
 
 urlpatterns = [
     path("unlock/", access.unlock, name="unlock"),
     re_path(r"^healthz/?$", health.healthz),
     re_path(r"^readyz/?$", health.readyz),
     re_path(r"^metrics/?$", health.metrics),
-    re_path("^api/schema/?$", SpectacularAPIView.as_view(**_NEGOTIATED), name="schema"),
+    re_path("^api/schema/?$", SpectacularAPIView.as_view(), name="schema"),
     re_path(
         "^api/docs/?$",
-        SpectacularSwaggerSplitView.as_view(url="/api/schema/", template_name="pages/api_docs.html", **_NEGOTIATED),
+        SpectacularSwaggerSplitView.as_view(url="/api/schema/", template_name="pages/api_docs.html"),
         name="api-docs",
     ),
 ]

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -27,7 +28,9 @@ def test_metrics_count_requests_batches_and_models(site):
     before = [metric(site, name) for name in names]
     site.ask("cola", inputs=[{"sentence": DISPUTED}] * 3)
     assert [metric(site, name) for name in names] == [before[0] + 1, before[1] + 3]
-    assert metric(site, 'model_info{default="true"') == 2
+    # The default for photos is listed too, while it is in memory.
+    defaults = re.findall(r'model_info{default="true".*task="(\w+)"} 1', Client(site.url).fetch("/metrics")[1])
+    assert sorted(task for task in defaults if task != "matching") == ["cola", "mnli"]
     assert metric(site, f'request_duration_seconds_sum{{route="{PREDICT}"}}') > 0
 
 

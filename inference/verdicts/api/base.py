@@ -10,10 +10,11 @@ from rest_framework.request import Request
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.verdicts import Outcome
+from groundedbert.tasks.builtin import MNLI
 from groundedbert.tasks.task import Task, Texts
 from inference.serving.live import live_models
 from inference.serving.model import LiveModel
-from inference.web.api.operations import Decorator
+from inference.web.api.operations import operation
 from inference.web.api.views import ModelView
 from inference.web.errors import HttpError
 from inference.web.workloads import TEXT, handles
@@ -28,18 +29,15 @@ Endpoint = tuple[str, str, str, Any]
 
 @handles(TEXT)
 class TaskView(ModelView):
-    fixed_task: str | None = None
-    """For a route that has no task in its address."""
-
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
-        """The route's `operation` for one task, at whose address `path` it answers."""
+    def describe(cls, task: Task) -> dict[str, Any]:
+        """Arguments for `operation`, which describe the route for one task."""
         raise NotImplementedError
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         # An admin may change the models at any moment. The task and the model must come from the same snapshot.
         self.loaded = live_models.loaded
-        tasks, name = self.loaded.tasks, self.fixed_task or kwargs["task"]
+        tasks, name = self.loaded.tasks, kwargs["task"]
         if name not in tasks:
             raise HttpError(404, "unknown_task", f"There is no such task. Choose from: {', '.join(tasks)}.")
         self.task = tasks[name]
@@ -57,12 +55,23 @@ def list_each_task(endpoints: list[Endpoint]) -> Iterator[Endpoint]:
         if not issubclass(view.cls, TaskView):
             yield pattern, regex, method, view
             continue
-        for name in [view.cls.fixed_task] if view.cls.fixed_task else tasks:
+        for name in (
+            tasks if "{task}" in pattern else [MNLI.name]
+        ):  # The zero-shot routes have no task in their address.
             path = pattern.replace("{task}", name)
+            described = operation(**_usual_description(path, tasks[name]) | view.cls.describe(tasks[name]))
             # drf-spectacular keeps a description on the view's class, so each task needs a subclass of its own.
-            subclass: Any = type(view.cls.__name__, (view.cls,), {})
-            describe = extend_schema_view(**{method.lower(): view.cls.describe(tasks[name], path)})
-            yield path, regex, method, describe(subclass).as_view()
+            subclass = extend_schema_view(**{method.lower(): described})(type(view.cls.__name__, (view.cls,), {}))
+            yield path, regex, method, subclass.as_view()  # type: ignore[attr-defined]
+
+
+def _usual_description(path: str, task: Task) -> dict[str, Any]:
+    parts = path.strip("/").replace("hf/zero-shot", "hf/zero_shot").split("/")
+    tag = {"api": "Predict", "hf": "Hugging Face", "tei": "TEI"}[parts[0]]
+    name = (
+        f"{tag.lower().replace(' ', '_')}_{task.name}" if parts[2:] not in (["health"], ["info"]) else "_".join(parts)
+    )
+    return {"name": name, "summary": task.question, "tag": tag, "model_in_query": parts[0] != "api"}
 
 
 def example_texts(task: Task) -> Texts:

@@ -10,30 +10,23 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from groundedbert.tasks.builtin import MNLI
 from groundedbert.tasks.task import Task
 from inference.verdicts.api.base import MAX_BATCH, TaskView
-from inference.web.api.operations import OPEN, Decorator, operation
+from inference.web.api.operations import OPEN
 from inference.web.api.views import respond
 from inference.web.workloads import MODEL_HEALTH, handles
-
-
-def _operation(path: str, summary: str, **details: Any) -> Decorator:
-    name = path.strip("/").replace("/zero-shot/", "/zero_shot/").replace("/", "_")
-    tag = "TEI" if path.startswith("/tei/") else "Hugging Face"
-    return operation(name, summary, tag=tag, model_in_query=True, **details)
 
 
 @handles(MODEL_HEALTH)
 class Health(TaskView):
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
-        return _operation(path, "Can the model answer?", answer=None, errors=(400, 422, 503), security=OPEN)
+    def describe(cls, task: Task) -> dict[str, Any]:
+        return {"summary": "Can the model answer?", "answer": None, "errors": (400, 422, 503), "security": OPEN}
 
     def check_permissions(self, request: Request) -> None:
         """Like the server's own health checks, this needs no key."""
 
-    def get(self, request: Request, task: str = "") -> HttpResponse:
+    def get(self, request: Request, task: str) -> HttpResponse:
         self.model_in_query()  # This raises an error while the model is not loaded.
         return Response()
 
@@ -65,11 +58,11 @@ class EndpointInfo(BaseModel):
 
 class Info(TaskView):
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
+    def describe(cls, task: Task) -> dict[str, Any]:
         summary = "The model, its labels and its limits"
-        return _operation(path, summary, answer=EndpointInfo, errors=(400, 401, 422, 429, 503))
+        return {"summary": summary, "answer": EndpointInfo, "errors": (400, 401, 422, 429, 503)}
 
-    def get(self, request: Request, task: str = "") -> HttpResponse:
+    def get(self, request: Request, task: str) -> HttpResponse:
         model, labels = self.model_in_query(), dict(enumerate(self.task.label_names))
         engine, max_length = model.pipeline.engine, model.pipeline.tokenizer.max_length
         classifier = Classifier(id2label=labels, label2id={label: index for index, label in labels.items()})
@@ -92,11 +85,3 @@ class Info(TaskView):
             docker_label=None,
         )
         return respond(info)
-
-
-class ZeroShotHealth(Health):
-    fixed_task = MNLI.name
-
-
-class ZeroShotInfo(Info):
-    fixed_task = MNLI.name

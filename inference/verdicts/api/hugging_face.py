@@ -9,13 +9,11 @@ from rest_framework.request import Request
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier import zero_shot
 from groundedbert.kinds.classifier.verdicts import require_all
-from groundedbert.tasks.builtin import MNLI
 from groundedbert.tasks.task import Task
 from groundedbert.text.lists import split_commas
 from inference.verdicts.api.base import Batch, TaskView, check_batch_size, example_texts, judge
 from inference.verdicts.api.rankings import Ranking, Truncates, ranked, ranking, truncation_headers
 from inference.web.api.bodies import Body, Text, parse, read_json
-from inference.web.api.operations import Decorator, operation
 from inference.web.api.views import respond
 
 
@@ -35,16 +33,21 @@ class Parameters(Body):
     truncation: Truncates = None
 
 
-class ClassificationRequest(Body):
-    inputs: Any
+class TextRequest(Body):
+    # The predictor checks how many texts an input has, as well as the texts themselves.
+    inputs: SkipValidation[Text | OneText | Batch[Text | OneText]]
     parameters: Parameters | None = None
 
-    @property
-    def is_batch(self) -> bool:
-        return isinstance(self.inputs, list)
 
-    def texts(self) -> list[list[object]]:
-        return list(map(_texts, check_batch_size(self.inputs) if self.is_batch else [self.inputs]))
+class PairRequest(TextRequest):
+    inputs: SkipValidation[TextPair | Batch[TextPair]]  # type: ignore[assignment]
+
+
+class Rankings(RootModel[list[Ranking]]):
+    """A ranking for each input, even if there is only one."""
+
+
+_REQUESTS: dict[int, type[TextRequest]] = {1: TextRequest, 2: PairRequest}
 
 
 def _texts(item: object) -> list[object]:
@@ -53,41 +56,18 @@ def _texts(item: object) -> list[object]:
     return [item.get("text"), item["text_pair"]] if item.get("text_pair") is not None else [item.get("text")]
 
 
-# The predictor checks how many texts an input has, as well as the texts themselves.
-class TextRequest(ClassificationRequest):
-    inputs: SkipValidation[Text | OneText | Batch[Text | OneText]]
-
-
-class PairRequest(ClassificationRequest):
-    inputs: SkipValidation[TextPair | Batch[TextPair]]
-
-
-class Rankings(RootModel[list[Ranking]]):
-    """A ranking for each input, even if there is only one."""
-
-
-def _request_for(task: Task) -> type[ClassificationRequest]:
-    return TextRequest if len(task.fields) == 1 else PairRequest
-
-
 class TextClassification(TaskView):
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
-        return operation(
-            f"hugging_face_{task.name}",
-            task.question,
-            tag="Hugging Face",
-            body=_request_for(task),
-            answer=Rankings,
-            example={"inputs": dict(zip(TextPair.model_fields, example_texts(task), strict=False))},
-            model_in_query=True,
-        )
+    def describe(cls, task: Task) -> dict[str, Any]:
+        example = dict(zip(TextPair.model_fields, example_texts(task), strict=False))
+        return {"body": _REQUESTS[len(task.fields)], "answer": Rankings, "example": {"inputs": example}}
 
     def post(self, request: Request, task: str) -> HttpResponse:
-        asked = parse(_request_for(self.task), read_json(request))
-        inputs, options = asked.texts(), asked.parameters or Parameters()
+        asked = parse(_REQUESTS[len(self.task.fields)], read_json(request))
+        options, is_batch = asked.parameters or Parameters(), isinstance(asked.inputs, list)
+        inputs = list(map(_texts, check_batch_size(asked.inputs) if isinstance(asked.inputs, list) else [asked.inputs]))
         predictor = self.model_in_query().pipeline
-        verdicts = require_all(judge(predictor, inputs, asked.is_batch, options.truncation is not False))
+        verdicts = require_all(judge(predictor, inputs, is_batch, options.truncation is not False))
         rankings = [ranked(verdict, options.function_to_apply or "softmax", options.top_k) for verdict in verdicts]
         return respond(Rankings(rankings), headers=truncation_headers(verdict.truncated for verdict in verdicts))
 
@@ -119,21 +99,13 @@ class ZeroShotRequest(Body):
 
 
 class ZeroShot(TaskView):
-    fixed_task = MNLI.name
-
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
-        return operation(
-            "hugging_face_zero_shot",
-            "Which of these labels fits the text?",
-            tag="Hugging Face",
-            body=ZeroShotRequest,
-            answer=Ranking,
-            example={"inputs": "The striker scored twice.", "parameters": {"candidate_labels": ["sports", "cooking"]}},
-            model_in_query=True,
-        )
+    def describe(cls, task: Task) -> dict[str, Any]:
+        example = {"inputs": "The striker scored twice.", "parameters": {"candidate_labels": ["sports", "cooking"]}}
+        described = {"name": "hugging_face_zero_shot", "summary": "Which of these labels fits the text?"}
+        return described | {"body": ZeroShotRequest, "answer": Ranking, "example": example}
 
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: Request, task: str) -> HttpResponse:
         asked = parse(ZeroShotRequest, read_json(request))
         options, predictor = asked.parameters, self.model_in_query().pipeline
         template = zero_shot.DEFAULT_TEMPLATE if options.hypothesis_template is None else options.hypothesis_template

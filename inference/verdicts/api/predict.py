@@ -1,7 +1,7 @@
 """/api/v1/predict/{task}: verdicts in this project's own format."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any, ClassVar, Literal
 
 from django.http import HttpResponse
@@ -16,7 +16,6 @@ from groundedbert.tasks.builtin import TASKS
 from groundedbert.tasks.task import Task
 from inference.verdicts.api.base import MAX_BATCH, TaskView, check_batch_size, example_texts, judge
 from inference.web.api.bodies import Body, ModelName, Text, parse, read_json
-from inference.web.api.operations import Decorator, operation
 from inference.web.api.views import respond
 from inference.web.errors import ErrorAnswer, Omittable, http_error
 
@@ -25,12 +24,8 @@ MAX_EXPLAINED = 16
 
 class Options(Body):
     model: ModelName = None
-    truncate: bool | None = Field(
-        default=None, description="Cut the end of an overlong first text instead of refusing it."
-    )
-    explain: bool | None = Field(
-        default=None, description=f"Add each word's influence and each logit's parts, for up to {MAX_EXPLAINED} inputs."
-    )
+    truncate: bool | None = Field(default=None, description="Cut an overlong first text instead of refusing it.")
+    explain: bool | None = Field(default=None, description=f"Explain each verdict, for up to {MAX_EXPLAINED} inputs.")
 
 
 class Question(Options):
@@ -69,8 +64,6 @@ class Question(Options):
 
 
 class Verdict(BaseModel):
-    """Each task has a subclass, which lists its labels."""
-
     label: str
     probabilities: dict[str, float]
     truncated: bool
@@ -78,17 +71,9 @@ class Verdict(BaseModel):
     explanation: Omittable[Explanation] = None
 
 
-@dataclass(frozen=True)
-class _Declarations:
-    single: type[Any]
-    batch: type[Any]
-    verdict: type[Verdict]
-    results: type[BaseModel]
-
-
 @lru_cache(maxsize=256)
-def _declare(task: Task) -> _Declarations:
-    """Building these takes several milliseconds, so it is done once for each task."""
+def _declare(task: Task) -> SimpleNamespace:
+    """The requests and answers with one task's fields and labels. Building them is slow, so they are cached."""
 
     def declared(name: str, base: type[BaseModel], **fields: Any) -> Any:
         return create_model(f"{name}_{task.name}", __base__=base, **fields)
@@ -107,21 +92,19 @@ def _declare(task: Task) -> _Declarations:
     probabilities = TypedDict(f"Probabilities_{task.name}", dict.fromkeys(task.label_names, float))  # type: ignore[misc]
     verdict = declared("Verdict", Verdict, label=(Literal[task.label_names], ...), probabilities=(probabilities, ...))
     results = declared("Results", BaseModel, results=(list[verdict | ErrorAnswer], ...))  # type: ignore[valid-type]
-    return _Declarations(single, batch, verdict, results)
+    return SimpleNamespace(single=single, batch=batch, verdict=verdict, results=results)
 
 
 class Predict(TaskView):
     @classmethod
-    def describe(cls, task: Task, path: str) -> Decorator:
+    def describe(cls, task: Task) -> dict[str, Any]:
         declared = _declare(task)
-        return operation(
-            f"predict_{task.name}",
-            task.question,
-            tag="Predict",
-            body=_either(f"Request_{task.name}", declared.single, declared.batch),
-            answer=_either(f"Answer_{task.name}", declared.verdict, declared.results),
-            example=dict(zip(task.field_names, example_texts(task), strict=True)),
-        )
+        body, answer = declared.single | declared.batch, declared.verdict | declared.results
+        return {
+            "body": create_model(f"Request_{task.name}", __base__=RootModel[body]),  # type: ignore[valid-type]
+            "answer": create_model(f"Answer_{task.name}", __base__=RootModel[answer]),  # type: ignore[valid-type]
+            "example": dict(zip(task.field_names, example_texts(task), strict=True)),
+        }
 
     def post(self, request: Request, task: str) -> HttpResponse:
         declared, sent = _declare(self.task), read_json(request)
@@ -146,7 +129,3 @@ class Predict(TaskView):
             for index, (texts, verdict) in enumerate(zip(inputs, verdicts, strict=True))
         ]
         return respond(declared.results(results=results) if is_batch else results[0])
-
-
-def _either(name: str, one: Any, other: Any) -> type[BaseModel]:
-    return create_model(name, __base__=RootModel[one | other])

@@ -14,7 +14,13 @@ from inference.web.api.bodies import JSON
 from inference.web.errors import MODEL_ERRORS, HttpError, error_response
 
 
-class ModelView(APIView):
+class JsonView(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Answers in JSON whatever the caller's Accept header says."""
+        return super().perform_content_negotiation(request, force=True)
+
+
+class ModelView(JsonView):
     """A route that runs a model. If the server has API keys, it needs one."""
 
     def check_permissions(self, request: Request) -> None:
@@ -22,9 +28,9 @@ class ModelView(APIView):
             raise key_needed()
 
 
-def api_route(pattern: str, view: type[APIView]) -> URLPattern:
-    """Every route works with and without a trailing slash."""
-    return re_path(f"^{pattern}/?$", view.as_view())
+def api_route(pattern: str, view: type[APIView], **arguments: str) -> URLPattern:
+    """Every route works with and without a trailing slash. `arguments` are passed to the view."""
+    return re_path(f"^{pattern}/?$", view.as_view(), arguments)
 
 
 def respond(answer: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:
