@@ -106,11 +106,9 @@ def _cached(
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock")):  # Runs that share an encoder may start side by side.
         resumes = file.exists() and progress.exists() and progress.stat().st_size == len(inputs)
-        if not resumes:
-            progress.unlink(missing_ok=True)
-        array = np.lib.format.open_memmap(file, "r+" if resumes else "w+", np.float16, shape)
         done = np.memmap(progress, np.bool_, "r+" if resumes else "w+", shape=len(inputs))
-        missing = np.flatnonzero(~done)
+        array = np.lib.format.open_memmap(file, "r+" if done.any() else "w+", np.float16, shape)
+        missing = np.flatnonzero(~done).tolist()
         for place, features in batched.as_finished([inputs[index] for index in missing], title):
             index = missing[place]
             array[bounds[index] : bounds[index + 1]] = features.to("cpu", torch.float16).numpy()

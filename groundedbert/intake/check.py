@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig, HubModel
 from groundedbert.errors import CheckpointError
 from groundedbert.intake.archives import find_model_folder, unpack
@@ -45,6 +44,8 @@ def check_and_store(
 
 def _open(source: Path | str, scratch: Path, limit: int) -> tuple[Path, HubModel | None]:
     if isinstance(source, str):
+        from groundedbert.checkpoints import hub  # The web process imports this file, but needs no hub client.
+
         origin = hub.pin(source)
         return hub.fetch(origin), origin
     if source.is_file():

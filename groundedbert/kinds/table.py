@@ -6,7 +6,7 @@ from groundedbert.kinds.classifier.kind import CLASSIFIER
 from groundedbert.kinds.kind import Kind
 from groundedbert.kinds.matcher.kind import MATCHER
 
-KINDS = (CLASSIFIER, MATCHER)
+KINDS = [CLASSIFIER, MATCHER]
 
 
 def kind_of(config: CheckpointConfig) -> Kind:

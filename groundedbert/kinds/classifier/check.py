@@ -1,8 +1,11 @@
 """The checks that an uploaded classifier must pass, in order."""
 
+from pathlib import Path
+
 import numpy as np
 
 from groundedbert.checkpoints.card import describe
+from groundedbert.checkpoints.config import CONFIG_FILE, read_json_object
 from groundedbert.errors import CheckpointError
 from groundedbert.kinds.classifier.convert import read_candidate
 from groundedbert.kinds.classifier.label_order import find_label_order, probe_set
@@ -37,6 +40,8 @@ def check(upload: Upload) -> Report:
         logits = predictor_of(model).logits_of(texts)
     _require_trained_head(model, logits)
     order = find_label_order(task, logits, upload.labels or names) if task == probed else None
+    if order is None:
+        _require_single_label(upload.folder)
     labels = order.labels if order else labels_by_name(task, upload, names)
     mapping = list(zip(names, labels, strict=True))
     # The checkpoint still reads files that are laid out like its training file, under any new names.
@@ -56,6 +61,16 @@ def check(upload: Upload) -> Report:
     probe_scores = {"accuracy": round(order.accuracy, 4), "examples": len(texts)}
     describe(upload.target, model.config.replace(scores=model.config.scores | {"built-in probe set": probe_scores}))
     return Report(candidate.kind, mapping, order.inferred, order.accuracy)
+
+
+def _require_single_label(folder: Path) -> None:
+    """A probe set is better evidence: transformers also calls a model multi-label if it learned soft labels."""
+    problem = read_json_object(folder / CONFIG_FILE).get("problem_type") if (folder / CONFIG_FILE).is_file() else None
+    if problem in ("regression", "multi_label_classification"):
+        raise CheckpointError(
+            f"The model's problem_type is {problem}. Regression and multi-label models cannot be served, because a "
+            f"verdict is one label out of several. If its labels do exclude one another, correct {CONFIG_FILE}."
+        )
 
 
 def _require_trained_head(model: GroundedBERTModel, logits: Logits) -> None:

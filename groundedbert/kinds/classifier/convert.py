@@ -8,7 +8,6 @@ from torch import nn
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import (
     ADAPTER_CONFIG_FILE,
-    CONFIG_FILE,
     HUB_ID,
     CheckpointConfig,
     HubModel,
@@ -23,7 +22,6 @@ from groundedbert.modeling.pretrained import Pretrained, explained, linear_from,
 from groundedbert.modeling.settings_files import has_tokenizer, load_label_names, load_tokenizer
 
 _PEFT_PREFIX = "base_model.model."
-_OTHER_PROBLEMS = ("regression", "multi_label_classification")
 
 
 @dataclass(frozen=True)
@@ -41,21 +39,9 @@ def read_candidate(folder: Path, origin: HubModel | None) -> Candidate:
         with explained("the checkpoint"):
             return Candidate(GroundedBERTModel.from_pretrained(folder), config.labels, "GroundedBERT checkpoint")
     if (folder / ADAPTER_CONFIG_FILE).is_file():
-        return _classifier(_merge_adapter(folder), None, "PEFT adapter")
-    _require_single_label(folder)
-    return _classifier(load_pretrained(folder), origin, "transformers classifier")
-
-
-def _require_single_label(folder: Path) -> None:
-    problem = read_json_object(folder / CONFIG_FILE).get("problem_type") if (folder / CONFIG_FILE).is_file() else None
-    if problem in _OTHER_PROBLEMS:
-        raise CheckpointError(
-            f"The model's problem_type is {problem}. Regression and multi-label models cannot be served, because a "
-            f"verdict is one label out of several. If its labels do exclude one another, correct {CONFIG_FILE}."
-        )
-
-
-def _classifier(pretrained: Pretrained, origin: HubModel | None, kind: str) -> Candidate:
+        pretrained, origin, kind = _merge_adapter(folder), None, "PEFT adapter"
+    else:
+        pretrained, kind = load_pretrained(folder), "transformers classifier"
     if pretrained.head is None or pretrained.pooler is None:
         part = "classification head" if pretrained.head is None else "pooler, the first layer of its head"
         raise CheckpointError(
@@ -72,7 +58,7 @@ def _classifier(pretrained: Pretrained, origin: HubModel | None, kind: str) -> C
 
 
 def _merge_adapter(folder: Path) -> Pretrained:
-    base = load_pretrained(base_folder := _adapter_base(folder))
+    base = load_pretrained(_adapter_base(folder))
     transformer, config = base.transformer, base.transformer.config
     family, prefix = FAMILIES[config.model_type], transformer.base_model_prefix
     stored = weight_files.read_folder(folder, weight_files.ADAPTER_FILES)
@@ -82,7 +68,6 @@ def _merge_adapter(folder: Path) -> Pretrained:
     whole = {name.replace(".base_layer", ""): weight for name, weight in whole.items()}
     pooler = linear_from(whole, family.pooler, config.hidden_size) or base.pooler
     head = linear_from(whole, family.head, config.hidden_size)
-    _require_single_label(folder if head else base_folder)
     with explained("the adapter"):
         transformer.load_state_dict(whole, strict=False)
         for name, layer in ((family.pooler, base.pooler), (family.head, base.head)):

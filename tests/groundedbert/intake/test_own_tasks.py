@@ -85,3 +85,8 @@ def test_our_checkpoint_knows_its_task_and_may_be_given_another_name(take, named
     _, renamed = take(tmp_path / "stored1", "alike", ("yes", "no"))
     assert renamed.task == own_task("alike", 2, ["no", "yes"])
     assert renamed.predict("a", "b").probabilities["yes"] == first.predict("a", "b").probabilities["1"]
+
+
+def test_a_model_that_learned_soft_labels_is_accepted_if_it_passes_a_probe_set(take, upload, edit_json):
+    edit_json(upload / "config.json", problem_type="multi_label_classification")
+    assert take(upload)[0].probe_accuracy == 1
