@@ -11,13 +11,14 @@ from groundedbert.evaluation.outputs import outputs
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import Pretrained
 
+_MOST_EXAMPLES = 2000
 _INVERSE_PENALTY = 0.01
 """scikit-learn's `C`. A strong penalty leaves the head unsure, so that the encoder still has something to learn."""
 
 
 @torch.no_grad()
 def copy_published_head(model: GroundedBERTModel, pretrained: Pretrained) -> bool:
-    """Copies the classifier that the encoder was published with, if its labels are this task's. Returns if it did."""
+    """Copies the classifier that the encoder was published with, if its labels are this task's. Says if it did."""
     task = model.config.require_task()
     order = task.label_order(pretrained.labels)
     if not (pretrained.pooler and pretrained.head and order and len(order) == pretrained.head.out_features):
@@ -41,6 +42,7 @@ def fit_head(model: GroundedBERTModel, examples: Sequence[Example]) -> None:
         states = model.encoder(*batch, first_only=True)
         return torch.cat([states[-1], model.grounding(states)], dim=-1) if model.grounding else states[-1]
 
+    examples = examples[:_MOST_EXAMPLES]
     labels, fields = [example.label for example in examples], model.config.require_task().field_names
     if len(set(labels)) < 2:
         return

@@ -43,12 +43,12 @@ class FinetuneSettings:
     """Makes the starting model its own teacher, which preserves what it knew."""
     control: bool = False
     """Replaces the grounding module's weights with random ones, as a baseline."""
-    few_examples: bool = False
-    """Fits a new head before training begins and keeps the pooler fixed, which suits a small training set."""
+    fit_head_first: bool = False
+    """Fits a new head before training begins, and keeps the pooler fixed. It helps with few examples for each label."""
 
 
 def starting_model(task: Task, settings: FinetuneSettings, stage: Stage, examples: Labelled = ()) -> GroundedBERTModel:
-    """`examples` are those that it will be trained on, for `settings.few_examples`."""
+    """`examples` are those that it will be trained on, in random order, for `settings.fit_head_first`."""
     if settings.control and not settings.grounding:
         raise CheckpointError("A control takes its module's size from a grounded checkpoint. Name one.")
     if settings.top_layers and (settings.start_from or settings.rank is None):
@@ -59,8 +59,8 @@ def starting_model(task: Task, settings: FinetuneSettings, stage: Stage, example
     )
     if model.grounding:
         model.grounding.requires_grad_(False)
-    # Spans are read from the tokens. An own task's pooler may be one from `fit_head`, which training would spoil.
-    if task.output is Output.SPAN or settings.few_examples or (task.is_own and settings.start_from):
+    # Spans are read from the tokens, without the pooler. The pooler that `fit_head` sets would be spoilt by training.
+    if task.output is Output.SPAN or settings.fit_head_first:
         model.pooler.requires_grad_(False)
     return model
 
@@ -116,7 +116,7 @@ def _build(task: Task, settings: FinetuneSettings, stage: Stage, examples: Label
         checkpoint.load_grounding(model, folder)
         if settings.control:
             model.grounding.forget()
-    if not copy_published_head(model, pretrained) and settings.few_examples:
+    if not copy_published_head(model, pretrained) and settings.fit_head_first:
         fit_head(model.to(start_accelerator().device), examples)
     if settings.rank is not None:
         layers = "|".join(map(str, range(model.encoder.config.num_hidden_layers)[-(settings.top_layers or 0) :]))

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from groundedbert import Predictor
 from groundedbert.checkpoints.config import CheckpointConfig
+from groundedbert.modeling.pretrained import load_pretrained
 from tests import tiny
 from tests.tables import save_rows
 
@@ -110,3 +111,13 @@ def test_a_mistake_in_finetune_ends_with_its_cause(trained, tmp_path, arguments,
     task, *options = arguments.format(model=trained[0]).split()
     with pytest.raises(CommandError, match=cause):
         run("finetune", task, trained[1], *options, "--output", tmp_path / "out")
+
+
+def test_a_pair_task_trains_the_whole_encoder(encoder_folder, tmp_path):
+    pairs = [("question", "answer", "label"), *(("the car", text, label) for _, text, label in rows(4, 0)[1:])]
+    encoder, file = encoder_folder("distilbert"), save_rows(tmp_path / "a.csv", pairs)
+    run("finetune", "fit", file, "--encoder", encoder, "--full", "--epochs=2", "--output", model := tmp_path / "model")
+    assert Predictor.load(model).task.field_names == ("text", "text_pair")
+    assert json.loads(run("evaluate", "fit", file, "--model", model)[0])["accuracy"] > 0.8
+    before, after = (load_pretrained(folder).transformer.state_dict() for folder in (encoder, model / "encoder"))
+    assert not any(before[name].equal(after[name]) for name in before if name.endswith("lin.weight"))

@@ -32,8 +32,10 @@ def hold_out_by_label(examples: Sequence[Example], size: int) -> tuple[list[Exam
     """
     distinct = list({example.texts: example for example in examples}.values())
     random.Random(0).shuffle(distinct)
-    kept = {example.label: example.texts for example in examples}
-    spare = sorted((each for each in distinct if each.texts not in kept.values()), key=lambda each: each.label)
+    one_of_each = set({example.label: example.texts for example in examples}.values())
+    spare = sorted((each for each in distinct if each.texts not in one_of_each), key=lambda each: each.label)
     step = max(len(examples) // max(size, 1), 2)
     chosen = {example.texts for example in spare[step // 2 :: step]} if size else set()
-    return [each for each in examples if each.texts not in chosen], [each for each in examples if each.texts in chosen]
+    held_out = [example for example in examples if example.texts in chosen]
+    random.Random(0).shuffle(held_out)  # A short run scores only the first of them.
+    return [example for example in examples if example.texts not in chosen], held_out

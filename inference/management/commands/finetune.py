@@ -96,7 +96,7 @@ class Command(TrainingCommand):
             teacher=options["teacher"],
             self_distil=options["self_distil"],
             control=options["control"],
-            few_examples=bool(task.labels) and size < FEW_EXAMPLES,
+            fit_head_first=task.is_own or (bool(task.labels) and size < FEW_EXAMPLES),
         )
         count = f"{len(examples):,} examples, less a held-out slice"
         if trains_on_every_row(task, examples):

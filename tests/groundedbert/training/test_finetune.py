@@ -165,10 +165,10 @@ def test_a_few_right_answers_do_not_calibrate_a_model_to_certainty():
 
 
 @pytest.mark.parametrize(("family", "labels"), [("bert", 2), ("deberta-v3", 3)])
-def test_with_few_examples_the_head_fits_them_before_any_step(encoder_folder, family, labels):
+def test_a_head_that_is_fitted_first_knows_the_examples_before_any_step(encoder_folder, family, labels):
     task = own_task("words", 1, tiny.WORDS[:labels])
     examples = [Example((f"{word} {word}",), one_hot(task, word)) for word in task.label_names] * 3
-    settings = FinetuneSettings(Schedule(1, 1, 1), encoder=str(encoder_folder(family)), few_examples=True)
+    settings = FinetuneSettings(Schedule(1, 1, 1), encoder=str(encoder_folder(family)), fit_head_first=True)
     assert evaluate(predictor_of(starting_model(task, settings, STAGE, examples)), examples)["accuracy"] == 1
 
 

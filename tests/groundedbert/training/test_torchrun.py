@@ -29,7 +29,7 @@ def test_two_processes_train_the_model_that_one_does(encoder_folder, tmp_path):
 
     data = TrainingData(COLA, read_examples(file, COLA))
     for name, rate in {"one": 1e-3, "untrained": 1e-12}.items():
-        settings = FinetuneSettings(Schedule(2, 5, rate, dropout=False), encoder=encoder)
+        settings = FinetuneSettings(Schedule(2, 5, rate, dropout=False), encoder=encoder, fit_head_first=True)
         finetune(data, settings, tmp_path / name, Stage(command="", data=""))
 
     def weights(name):
