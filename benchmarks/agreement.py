@@ -25,7 +25,7 @@ def measure_agreement(checkpoint: Path, examples: Sequence[Example], count: int)
     some = chance.sample(examples, min(count, len(examples)))
     yield "| Tokens | Accuracy | Equal verdicts | Mean and largest change in a probability |\n|---|---|---|---|"
     for length in (0, 64, 128, 256, 512):
-        if served.task is MNLI:
+        if served.task == MNLI:
             longer = [_lengthened(example.texts, inputs, tokenizer, length, chance) for example in some]
         else:
             longer = of_length(inputs, tokenizer, length, count) if length else [example.texts for example in some]
@@ -33,7 +33,7 @@ def measure_agreement(checkpoint: Path, examples: Sequence[Example], count: int)
         ours, reference = (softmax(each.logits(encoded), served.config.temperature) for each in (served, exact))
         equal, change = (ours.argmax(axis=1) == reference.argmax(axis=1)).sum(), np.abs(ours - reference).max(axis=1)
         accuracy = ""
-        if served.task is MNLI or not length:
+        if served.task == MNLI or not length:
             accuracy = f"{np.mean(ours.argmax(axis=1) == [example.label for example in some]):.1%}"
         changes = f"{change.mean():.4f}, {change.max():.4f}"
         yield f"| {length or 'As they are'} | {accuracy} | {equal} of {len(encoded)} | {changes} |"

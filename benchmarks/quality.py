@@ -62,7 +62,7 @@ def measure_quality(
     alone = np.concatenate([client.probabilities(task, [inputs[index]]) for index in some[:300]])
     yield f"- Largest change in a probability between a batch and alone: {np.abs(alone - served[some[:300]]).max():.1g}"
     yield from _faithfulness(client, task, [inputs[index] for index in some[:_EXPLAINED]], chance)
-    if task is COLA:
+    if task == COLA:
         yield _planted_errors(client, [example.texts[0] for example in examples if example.label == 0], chance)
 
 
