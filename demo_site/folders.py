@@ -1,8 +1,11 @@
-"""Creating the folders that hold a site's state."""
+"""Creating the folders that hold a site's state, and the secrets that are kept in them."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock
 
 from demo_site.environment import SettingError, env
 from inference.storage.folders import problem_with
@@ -25,3 +28,12 @@ def writing_in(folder: Path, variable: str) -> Iterator[None]:
         raise refusal("is a file") from error
     except OSError as error:
         raise refusal(f"cannot be written in ({error})") from error
+
+
+def generated(file: Path) -> str:
+    """A random value that is generated once and kept in `file`."""
+    with FileLock(file.with_suffix(".lock")):
+        if not file.exists() or not file.stat().st_size:
+            file.touch(mode=0o600)
+            file.write_text(secrets.token_urlsafe(50))
+        return file.read_text().strip()

@@ -6,8 +6,7 @@ from ipaddress import ip_network
 import limits
 
 from demo_site.environment import SettingError, database, env, names, parsed, storage_backend, storage_folder
-from demo_site.folders import writing_in
-from demo_site.secret import generated
+from demo_site.folders import generated, writing_in
 from groundedbert.paths import ROOT, home
 from groundedbert.text.lists import split_commas
 from inference.logs import has_traceback

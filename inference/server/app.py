@@ -79,12 +79,13 @@ class Front:
             if declared_length(environ) > limit:
                 environ["wsgi.input"] = body.stream()
                 return await self._queues.for_upload(workload).run(1, work)
-            with body.in_memory():
-                environ["wsgi.input"] = content = await body.read(limit)
-                queue, size = self._queues.choose(workload, len(content.getvalue()) + len(environ["QUERY_STRING"]))
-                return await queue.run(size, work)
+            environ["wsgi.input"] = content = await body.read(limit)
+            queue, size = self._queues.choose(workload, len(content.getvalue()) + len(environ["QUERY_STRING"]))
+            return await queue.run(size, work)
         except OverloadedError:
             return refusal(environ, OVERLOADED)
+        finally:
+            body.release()
 
 
 def _redirects_too_far(reply: Reply) -> bool:

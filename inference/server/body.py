@@ -4,8 +4,8 @@ import asyncio
 import io
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from groundedbert.engines.capacity import Capacity
@@ -53,13 +53,9 @@ class Body:
         buffer.seek(0)
         return buffer
 
-    @contextmanager
-    def in_memory(self) -> Iterator[None]:
-        """At the end of this block, the memory that `read` has taken is given back."""
-        try:
-            yield
-        finally:
-            self._memory.give_back(self._held)
+    def release(self) -> None:
+        """Gives back the memory that `read` has taken."""
+        self._memory.give_back(self._held)
 
     def stream(self) -> io.BufferedReader:
         """The body as a file for a thread to read. Django reads an upload only once it knows that it is allowed."""

@@ -35,4 +35,4 @@ def _reply(path: str, origin: str | None, error: HttpError, wait: int | None) ->
     response = error_response(request, replace(error, retry_after=wait))
     CSPMiddleware(lambda _request: response)(request)  # Each middleware adds its headers to the response.
     CorsMiddleware(lambda _request: response)(request)
-    return Reply.of(response)
+    return Reply(response.status_code, list(response.items()), response.content)

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 from wsgiref.util import FileWrapper
 
-from django.http import HttpResponse
-
 Environ = dict[str, Any]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 Headers = list[tuple[str, str]]
@@ -50,10 +48,6 @@ class Reply:
     status: int
     headers: Headers
     content: bytes | FileWrapper
-
-    @classmethod
-    def of(cls, response: HttpResponse) -> "Reply":
-        return cls(response.status_code, list(response.items()), response.content)
 
     async def send(self, send: Send, more_headers: Headers, with_content: bool) -> int:
         """Returns how many bytes of content were sent."""

@@ -87,7 +87,7 @@ class LiveModels:
 
     def _report(self) -> None:
         rows: set[tuple[str, ...]] = {
-            (model.name, model.task, str(model is self.loaded.defaults.get(model.task)).lower(), *_backend(model))
+            (model.name, model.task, str(self.loaded.is_default(model)).lower(), *model.backend.values())
             for model in self.loaded.all
             if model.is_loaded
         }
@@ -121,11 +121,6 @@ class LiveModels:
         if rested != self._rested:
             _return_free_memory(collect=rested.keys() != self._rested.keys())
         self._rested = rested
-
-
-def _backend(model: LiveModel[Any]) -> tuple[str, str, str]:
-    engine = model.pipeline.engines[0]
-    return engine.name, engine.device, engine.precision
 
 
 def _return_free_memory(collect: bool) -> None:

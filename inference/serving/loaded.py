@@ -39,6 +39,9 @@ class LoadedModels:
     def offered(self, task: str) -> list[LiveModel[Any]]:
         return list(self.by_task.get(task, {}).values())
 
+    def is_default(self, model: LiveModel[Any]) -> bool:
+        return model is self.defaults.get(model.task)
+
     def choose(self, task: str, name: str | None, *, or_default: bool = False) -> LiveModel[Any]:
         """The named model, or with no name the task's default.
 
@@ -59,4 +62,4 @@ class LoadedModels:
         model = self.models.get(checkpoint.name)
         if model is None:
             return not checkpoint.enabled
-        return checkpoint.enabled and (not checkpoint.is_default or model is self.defaults.get(checkpoint.task))
+        return checkpoint.enabled and (not checkpoint.is_default or self.is_default(model))

@@ -64,6 +64,11 @@ class LiveModel(Generic[P]):
         return self._pipeline is not None
 
     @property
+    def backend(self) -> dict[str, str]:
+        engine = self.pipeline.engines[0]
+        return {"engine": engine.name, "device": engine.device, "precision": engine.precision}
+
+    @property
     def last_used(self) -> float:
         return max((scheduler.last_used for scheduler in self._schedulers), default=0.0)
 
@@ -78,10 +83,7 @@ class LiveModel(Generic[P]):
         pipeline.warm(make_scheduler)
         with self._lock:
             self._schedulers, self._pipeline, self._attempt = schedulers, cast(P, pipeline), None
-        engine = pipeline.engines[0]
-        logger.info(
-            "Loaded %s for %s (%s, %s, %s).", self.name, self.task, engine.name, engine.device, engine.precision
-        )
+        logger.info("Loaded %s for %s (%s).", self.name, self.task, ", ".join(self.backend.values()))
 
     def start_loading(self) -> Status:
         """Starts loading in the background, unless the model is loaded or loading, or has only just failed to."""
@@ -106,9 +108,7 @@ class LiveModel(Generic[P]):
                 self._schedulers, self._pipeline = [], None
 
     def _fetch_and_load(self, begin_step: BeginStep) -> None:
-        from groundedbert.checkpoints import (
-            hub,
-        )  # A server that is asked only about text does without the hub's client.
+        from groundedbert.checkpoints import hub  # A server that judges only text does without the hub's client.
 
         try:
             networks = self.kind.networks(checkpoint_files.fetch(self._checkpoint))

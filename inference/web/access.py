@@ -44,17 +44,14 @@ def key_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
         target = request.get_full_path()
         detour = f"{reverse('unlock')}?next={quote(target)}"
         # A long shared link does not fit into the unlock page's address, so then the page itself asks for the key.
-        return redirect(detour) if len(detour) <= settings.LONGEST_LINK else _ask_for_key(request, target)
+        return redirect(detour) if len(detour) <= settings.LONGEST_LINK else unlock(request, target)
 
     return guarded
 
 
-def unlock(request: HttpRequest) -> HttpResponse:
-    return _ask_for_key(request, request.GET.get("next", "/"))
-
-
-def _ask_for_key(request: HttpRequest, target: str) -> HttpResponse:
-    key = request.POST.get("key", "").strip()
+def unlock(request: HttpRequest, target: str = "") -> HttpResponse:
+    """Asks for a key, and then goes on to `target`, or without one to the query's `next`."""
+    key, target = request.POST.get("key", "").strip(), target or request.GET.get("next", "/")
     # Django calls any address past 2,048 characters unsafe. A query cannot lead to another site, so it is not checked.
     is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target.partition("?")[0], None)
     response = redirect(target if is_ours else "/")

@@ -11,11 +11,22 @@ from pydantic.json_schema import SkipJsonSchema
 
 from groundedbert.errors import EngineError, InputError, UnavailableError
 from inference.storage import faults
-from inference.web.tei_errors import tei_error
 from inference.web.workloads import SERVER_HEALTH, route_of
 
 MODEL_ERRORS = (InputError, UnavailableError, EngineError)
 """What asking a model can raise. Their messages are fit to show to a visitor."""
+
+# On the /tei/ routes, an error has the status and the `error_type` that Text Embeddings Inference 1.9 would give it.
+_TEI_BY_CODE = {
+    "blank": (400, "Empty"),
+    "malformed_json": (400, "Validation"),
+    "bad_request": (400, "Validation"),
+    "unknown_host": (400, "Validation"),
+    "engine_error": (424, "Backend"),
+    "overloaded": (429, "Overloaded"),
+    "rate_limited": (429, "Overloaded"),
+}
+_TEI_BY_STATUS = {400: (422, "Validation"), 503: (503, "Unhealthy")}
 
 T = TypeVar("T")
 Omittable = Annotated[T | SkipJsonSchema[None], Field(json_schema_extra=lambda schema: schema.pop("default"))]
@@ -92,7 +103,8 @@ def error_response(request: HttpRequest, error: BaseException | None) -> HttpRes
         return with_status(HttpResponse(page), known)
     status, answer = known.status, known.answer
     if path.startswith("/tei/"):
-        status, answer.error_type = tei_error(status, known.code)
+        usual = status, "Validation" if status < 500 else "Backend"
+        status, answer.error_type = _TEI_BY_CODE.get(known.code) or _TEI_BY_STATUS.get(status, usual)
     return JsonResponse(answer.model_dump(exclude_none=True), status=status, headers=known.headers)
 
 

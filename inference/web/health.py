@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from groundedbert.tasks.builtin import TASKS
+from groundedbert.tasks.builtin import COLA, TASKS
 from inference.serving.live import live_models
 from inference.serving.model import NotReadyError
 from inference.web.access import has_key, key_needed
@@ -25,16 +25,8 @@ def readyz(request: HttpRequest) -> HttpResponse:
     if missing := [task for task in TASKS if task not in defaults]:
         error = NotReadyError(f"No model is loaded for {' or '.join(missing)}.")
         return with_status(JsonResponse({"status": "not_ready", "error": str(error), "code": error.code}), error)
-    engine = defaults[next(iter(TASKS))].pipeline.engine
-    return JsonResponse(
-        {
-            "status": "ready",
-            "device": engine.device,
-            "engine": engine.name,
-            "precision": engine.precision,
-            "models": {task: model.name for task, model in defaults.items() if model.is_loaded},
-        }
-    )
+    models = {task: model.name for task, model in defaults.items() if model.is_loaded}
+    return JsonResponse({"status": "ready", **defaults[COLA.name].backend, "models": models})
 
 
 @handles(SERVER_HEALTH)

@@ -55,9 +55,8 @@ def list_each_task(endpoints: list[Endpoint]) -> Iterator[Endpoint]:
         if not issubclass(view.cls, TaskView):
             yield pattern, regex, method, view
             continue
-        for name in (
-            tasks if "{task}" in pattern else [MNLI.name]
-        ):  # The zero-shot routes have no task in their address.
+        names = list(tasks) if "{task}" in pattern else [MNLI.name]  # The zero-shot routes have none in their address.
+        for name in names:
             path = pattern.replace("{task}", name)
             described = operation(**_usual_description(path, tasks[name]) | view.cls.describe(tasks[name]))
             # drf-spectacular keeps a description on the view's class, so each task needs a subclass of its own.
@@ -68,9 +67,7 @@ def list_each_task(endpoints: list[Endpoint]) -> Iterator[Endpoint]:
 def _usual_description(path: str, task: Task) -> dict[str, Any]:
     parts = path.strip("/").replace("hf/zero-shot", "hf/zero_shot").split("/")
     tag = {"api": "Predict", "hf": "Hugging Face", "tei": "TEI"}[parts[0]]
-    name = (
-        f"{tag.lower().replace(' ', '_')}_{task.name}" if parts[2:] not in (["health"], ["info"]) else "_".join(parts)
-    )
+    name = "_".join(parts if parts[2:] in (["health"], ["info"]) else [*tag.lower().split(), task.name])
     return {"name": name, "summary": task.question, "tag": tag, "model_in_query": parts[0] != "api"}
 
 

@@ -47,9 +47,6 @@ class Rankings(RootModel[list[Ranking]]):
     """A ranking for each input, even if there is only one."""
 
 
-_REQUESTS: dict[int, type[TextRequest]] = {1: TextRequest, 2: PairRequest}
-
-
 def _texts(item: object) -> list[object]:
     if not isinstance(item, dict):
         return [item]
@@ -60,10 +57,11 @@ class TextClassification(TaskView):
     @classmethod
     def describe(cls, task: Task) -> dict[str, Any]:
         example = dict(zip(TextPair.model_fields, example_texts(task), strict=False))
-        return {"body": _REQUESTS[len(task.fields)], "answer": Rankings, "example": {"inputs": example}}
+        body = PairRequest if len(task.fields) == 2 else TextRequest
+        return {"body": body, "answer": Rankings, "example": {"inputs": example}}
 
     def post(self, request: Request, task: str) -> HttpResponse:
-        asked = parse(_REQUESTS[len(self.task.fields)], read_json(request))
+        asked = parse(TextRequest, read_json(request))
         options, is_batch = asked.parameters or Parameters(), isinstance(asked.inputs, list)
         inputs = list(map(_texts, check_batch_size(asked.inputs) if isinstance(asked.inputs, list) else [asked.inputs]))
         predictor = self.model_in_query().pipeline

@@ -31,17 +31,15 @@ class TeiAnswer(RootModel[Ranking | list[Ranking]]):
     """A ranking for one input, or a list of them for a batch."""
 
 
-_REQUESTS: dict[int, type[TeiTextRequest]] = {1: TeiTextRequest, 2: TeiPairRequest}
-
-
 class TeiPredict(TaskView):
     @classmethod
     def describe(cls, task: Task) -> dict[str, Any]:
         example, errors = {"inputs": list(example_texts(task))}, (400, 401, 413, 415, 422, 424, 429, 503)
-        return {"body": _REQUESTS[len(task.fields)], "answer": TeiAnswer, "example": example, "errors": errors}
+        body = TeiPairRequest if len(task.fields) == 2 else TeiTextRequest
+        return {"body": body, "answer": TeiAnswer, "example": example, "errors": errors}
 
     def post(self, request: Request, task: str) -> HttpResponse:
-        asked = parse(_REQUESTS[len(self.task.fields)], read_json(request))
+        asked = parse(TeiTextRequest, read_json(request))
         given: list[Any] = asked.inputs if isinstance(asked.inputs, list) else [asked.inputs]
         if not given:
             raise InputError("The batch is empty.", "blank", "inputs")

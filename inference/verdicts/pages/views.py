@@ -14,7 +14,7 @@ from groundedbert.tasks.builtin import TASKS
 from inference.serving.live import live_models
 from inference.serving.model import LiveModel
 from inference.verdicts.pages import highlights
-from inference.verdicts.pages.forms import QuestionForm, TaskForm, ZeroShotForm, anchor_of
+from inference.verdicts.pages.forms import TaskForm, ZeroShotForm, anchor_of
 from inference.verdicts.pages.paragraph import Paragraph, judge_paragraph
 from inference.verdicts.pages.sharing import curl_call, share_link
 from inference.verdicts.pages.verdict import Bar, Verdict
@@ -29,11 +29,8 @@ _ASKING = require_http_methods(["GET", "HEAD", "POST"])
 @key_required
 def home(request: HttpRequest) -> HttpResponse:
     forms = [TaskForm(task, live_models.loaded) for task in live_models.loaded.tasks.values()]
-    return render(
-        request,
-        "pages/home.html",
-        {"forms": forms, "curl": curl_call(request, "/api/v1/predict/cola", forms[0].examples[0])},
-    )
+    curl = curl_call(request, "/api/v1/predict/cola", forms[0].examples[0])
+    return render(request, "pages/home.html", {"forms": forms, "curl": curl})
 
 
 @handles(TEXT)
@@ -52,7 +49,7 @@ def result(request: HttpRequest) -> HttpResponse:
         return error_response(request, HttpError(404, "unknown_task", "This site does not offer that task now."))
     form = TaskForm(task, loaded, data)
     others = [(anchor_of(other), other.question) for other in loaded.tasks.values() if other != task]
-    context: dict[str, Any] = {"others": others}
+    context: dict[str, Any] = {"form": form, "others": others}
     with form.showing_refusals():
         model, inputs = form.chosen_model(), dict(zip(task.field_names, form.texts, strict=True))
         options: dict[str, Any] = {"model": model.name} | ({"truncate": True} if form.truncates else {})
@@ -71,7 +68,7 @@ def result(request: HttpRequest) -> HttpResponse:
             "link": share_link(request, {"task": name} | inputs | options | ({"compare": "1"} if comparing else {})),
             "curl": curl_call(request, f"/api/v1/predict/{task.name}", body | options),
         }
-    return _answer(request, "pages/result.html", form, context)
+    return with_status(render(request, "pages/result.html", context), form.refusal)
 
 
 @handles(TEXT)
@@ -93,7 +90,7 @@ def zero_shot(request: HttpRequest) -> HttpResponse:
             )
             curl = curl_call(request, f"/hf/zero-shot?model={model.name}", {"inputs": text, "parameters": parameters})
             context = {"bars": [Bar(*score) for score in scores], "model": model, "curl": curl}
-    return _answer(request, "pages/zero_shot.html", form, context)
+    return with_status(render(request, "pages/zero_shot.html", context | {"form": form}), form.refusal)
 
 
 def _explained(form: TaskForm, model: LiveModel) -> dict[str, Any]:
@@ -129,7 +126,3 @@ def _compare(form: TaskForm, chosen: LiveModel) -> list[dict[str, Any]]:
 
 def _as_batch(paragraph: Paragraph) -> dict[str, Any]:
     return {"inputs": [{"sentence": passage.text} for passage in paragraph.judged]}
-
-
-def _answer(request: HttpRequest, template: str, form: QuestionForm, context: dict[str, Any]) -> HttpResponse:
-    return with_status(render(request, template, context | {"form": form}), form.refusal)

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from inference.web.api.bodies import ANOTHER_MODEL, JSON
 from inference.web.errors import ErrorAnswer
 
-Decorator = Callable[[Any], Any]
 Security = list[dict[str, list[str]]]
 
 API_KEY: Security = [{"apiKey": []}, {}]
@@ -46,7 +45,7 @@ def operation(
     status: int = 200,
     errors: Iterable[int] = (400, 401, 413, 415, 429, 500, 503),
     security: Security = API_KEY,
-) -> Decorator:
+) -> Callable[[Any], Any]:
     """A decorator for a view's `get` or `post`. The defaults are those of a route that runs a model on text.
 
     `body` is the declaration of a JSON body, or a declaration for each media type.
