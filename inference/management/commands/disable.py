@@ -1,6 +1,4 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
+from argparse import ArgumentParser
 
 from inference import registry
 from inference.management.base import ProjectCommand, shell_user
@@ -9,9 +7,9 @@ from inference.management.base import ProjectCommand, shell_user
 class Command(ProjectCommand):
     help = "Stops offering a checkpoint, which frees its memory in a running server."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, name: str, **options: object) -> None:
         registry.set_up()
-        self.stdout.write(f"{registry.disable(options['name'], shell_user())} is withdrawn.")
+        self.stdout.write(f"{registry.disable(name, shell_user())} is withdrawn.")

@@ -1,6 +1,4 @@
-from typing import Any
-
-from django.core.management.base import CommandParser
+from argparse import ArgumentParser
 
 from inference import registry
 from inference.management.base import ProjectCommand, shell_user
@@ -9,14 +7,14 @@ from inference.management.base import ProjectCommand, shell_user
 class Command(ProjectCommand):
     help = "Fetches a registered checkpoint's encoder and offers it. A running server picks it up by itself."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--default", action="store_true", help="also make it its task's default")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, name: str, default: bool, **options: object) -> None:
         registry.set_up()
-        if options["default"]:
-            checkpoint = registry.make_default(options["name"], shell_user(), keep_previous=True)
+        if default:
+            checkpoint = registry.make_default(name, shell_user(), keep_previous=True)
         else:
-            checkpoint = registry.enable(options["name"], shell_user())
+            checkpoint = registry.enable(name, shell_user())
         self.stdout.write(f"{checkpoint} is {checkpoint.state} for {checkpoint.task}.")

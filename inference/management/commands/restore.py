@@ -1,7 +1,5 @@
+from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
-
-from django.core.management.base import CommandParser
 
 from inference import registry
 from inference.management.base import ProjectCommand
@@ -11,10 +9,10 @@ from inference.registry.backup import restore
 class Command(ProjectCommand):
     help = "Fills a new site from what `backup` wrote, in this release or an earlier one."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, file: Path, **options: object) -> None:
         registry.set_up()
-        restore(options["file"])
-        self.stdout.write(f"Restored {options['file']}.")
+        restore(file)
+        self.stdout.write(f"Restored {file}.")

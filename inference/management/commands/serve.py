@@ -95,9 +95,9 @@ class Command(ProjectCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT", help="default: %(default)s")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, bind: str, **options: object) -> None:
         try:
-            address = parse_address(options["bind"])
+            address = parse_address(bind)
         except RuntimeError as error:
             raise CommandError(f"--bind takes HOST:PORT: {error}") from error
         if isinstance(address, tuple):
@@ -105,4 +105,4 @@ class Command(ProjectCommand):
         choose_backend()
         registry.set_up()
         with running_worker():
-            Server(options["bind"]).run()
+            Server(bind).run()
