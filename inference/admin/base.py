@@ -42,14 +42,10 @@ class RecordAdmin(PageAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return any(request.user.has_perm(f"inference.{verb}_checkpoint") for verb in ("view", "add", "change"))
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def _never(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
+    has_add_permission = has_change_permission = has_delete_permission = _never
 
 
 def may_view(request: HttpRequest, model: type[Model]) -> bool:

@@ -16,6 +16,7 @@ from inference.admin.base import PageAdmin, require
 from inference.checkpoints.forms import UploadForm
 from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, Job
+from inference.registry import site_tasks
 from inference.serving.live import live_models
 from inference.storage import checkpoint_files
 from inference.verdicts.pages.forms import TaskForm
@@ -42,7 +43,7 @@ class CheckpointAdmin(PageAdmin):
         if form.is_valid():
             return _watch(form.submit(request.user.get_username()))
         limit = settings.MAX_UPLOAD_BYTES
-        tasks = [task for task in (ALL_TASKS | registry.tasks()).values() if task.labels]
+        tasks = [task for task in (ALL_TASKS | site_tasks.registered()).values() if task.labels]
         context = {"form": form, "tasks": tasks, "limit": limit, "too_large": too_large_message(limit)}
         return self.page(request, "upload", "Add a checkpoint", **context)
 
@@ -51,15 +52,15 @@ class CheckpointAdmin(PageAdmin):
         if "change" in request.POST:
             require(self.has_change_permission(request))
             return self._change(request, checkpoint)
-        config, is_dispensable = _config(checkpoint), registry.is_dispensable(checkpoint)
+        config, is_dispensable = _config(checkpoint), site_tasks.is_dispensable(checkpoint)
         return self.page(
             request,
             "detail",
             checkpoint.name,
             checkpoint=checkpoint,
             config=config,
-            kind=registry.kind_for(checkpoint.task),
-            default=Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first(),
+            kind=site_tasks.kind_for(checkpoint.task),
+            default=Checkpoint.default_for(checkpoint.task),
             previous=Checkpoint.previous_default(checkpoint.task),
             changes=checkpoint.history()[:20],
             may_change=self.has_change_permission(request),
@@ -69,17 +70,15 @@ class CheckpointAdmin(PageAdmin):
         )
 
     def _change(self, request: HttpRequest, checkpoint: Checkpoint) -> HttpResponse:
-        who = request.user.get_username()
+        name, who = checkpoint.name, request.user.get_username()
         match request.POST["change"]:
             case "default":
-                return _watch(
-                    checkpoint_jobs.submit(Job.Kind.SWITCH, checkpoint.name, who, keep_previous="keep" in request.POST)
-                )
+                return _watch(checkpoint_jobs.submit(Job.Kind.SWITCH, name, who, keep_previous="keep" in request.POST))
             case "enable":
-                return _watch(checkpoint_jobs.submit(Job.Kind.ENABLE, checkpoint.name, who))
+                return _watch(checkpoint_jobs.submit(Job.Kind.ENABLE, name, who))
             case "disable":
                 try:
-                    self.message_user(request, f"{registry.disable(checkpoint.name, who)} is withdrawn.")
+                    self.message_user(request, f"{registry.disable(name, who)} is withdrawn.")
                 except CheckpointError as error:
                     self.message_user(request, str(error), messages.ERROR)
         return redirect(request.path)

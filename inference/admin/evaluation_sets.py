@@ -11,17 +11,16 @@ from groundedbert.data.datasets.examples import read_examples
 from groundedbert.data.files import DataFile
 from groundedbert.data.tables.sources import Layout
 from groundedbert.errors import DataError
-from inference import registry
 from inference.admin.base import PageAdmin, require
 from inference.jobs import checkpoint_jobs
 from inference.models import Checkpoint, EvaluationSet, Job
+from inference.registry import site_tasks
 from inference.web.layout_form import LayoutForm
 
 _LARGEST_FILE = 32 * 2**20
 
 
 class EvaluationSetForm(LayoutForm, forms.ModelForm):
-    task = forms.ChoiceField()
     file = forms.FileField(
         help_text=f"GLUE, CSV, TSV, XLSX or JSON with a label column, up to {_LARGEST_FILE // 2**20} MB."
     )
@@ -32,7 +31,7 @@ class EvaluationSetForm(LayoutForm, forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.tasks = registry.tasks()
+        self.tasks = site_tasks.registered()
         self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
 
     def clean(self) -> None:
@@ -68,14 +67,14 @@ class EvaluationSetAdmin(PageAdmin):
             return redirect(request.path)
         runs = Job.objects.filter(kind=Job.Kind.EVALUATE, arguments__set=data.pk).order_by("pk")
         # A deleted checkpoint's jobs are shown only until another takes its name.
-        names, last_runs = set(checkpoints.values_list("name", flat=True)), {job.checkpoint: job for job in runs}
-        latest = [job for name, job in last_runs.items() if name not in names or checkpoint_jobs.subject(job)]
+        names, last = set(checkpoints.values_list("name", flat=True)), {job.checkpoint: job for job in runs}
+        latest = [job for name, job in last.items() if name not in names or Checkpoint.as_named_at(name, job.created)]
         return self.page(
             request,
             "compare",
             f"Compare on {data}",
             data=data,
-            task=registry.tasks().get(data.task),
+            task=site_tasks.registered().get(data.task),
             checkpoints=checkpoints,
             pending=[job for job in latest if not job.is_finished],
             failed=[job for job in latest if job.status == Job.Status.FAILED],

@@ -28,7 +28,7 @@ class JobAdmin(RecordAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         job = self.viewed_object(request, object_id)
-        checkpoint = checkpoint_jobs.subject(job) if job.status == Job.Status.DONE else None
+        checkpoint = checkpoint_jobs.subject(job)
         loading = checkpoint is not None and not live_models.loaded.reflects(checkpoint)
         if checkpoint and not loading and "watch" in request.GET and may_view(request, Checkpoint):
             self.message_user(request, f"Done: {self.outcome(job)}")

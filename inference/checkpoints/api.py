@@ -7,9 +7,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from pydantic import BaseModel, Field
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from groundedbert.checkpoints.config import Scores
 from groundedbert.errors import InputError
@@ -55,7 +53,7 @@ class Models(JsonView):
                 name=model.name,
                 kind=model.kind.name,
                 task=model.task,
-                default=model is loaded.defaults.get(model.task),
+                default=loaded.is_default(model),
                 grounded=model.config.grounding is not None,
                 scores_photos=model.config.scores_photos,
                 labels=model.config.require_task().label_names if model.config.labels else (),
@@ -72,16 +70,12 @@ class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
 
-class MayAddCheckpoints(BasePermission):
-    message = "This needs a staff user with the permission to add checkpoints."
-
-    def has_permission(self, request: Request, view: APIView) -> bool:
-        return bool(request.user and request.user.is_staff and request.user.has_perm("inference.add_checkpoint"))
-
-
 class StaffView(JsonView):
     authentication_classes = [BearerAuthentication, TokenAuthentication]
-    permission_classes = [MayAddCheckpoints]
+
+    def check_permissions(self, request: Request) -> None:
+        if not (request.user and request.user.is_staff and request.user.has_perm("inference.add_checkpoint")):
+            self.permission_denied(request, "This needs a staff user with the permission to add checkpoints.")
 
 
 class _TrueOrFalse(forms.TypedChoiceField):
@@ -125,7 +119,7 @@ class JobProgress(BaseModel):
 
     @classmethod
     def of(cls, job: Job) -> "JobProgress":
-        checkpoint = checkpoint_jobs.subject(job) if job.status == Job.Status.DONE else None
+        checkpoint = checkpoint_jobs.subject(job)
         return cls(
             url=f"/api/v1/jobs/{job.pk}",
             name=job.checkpoint,

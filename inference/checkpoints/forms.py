@@ -12,6 +12,7 @@ from inference import registry
 from inference.jobs import checkpoint_jobs
 from inference.jobs.lifecycle import keep_upload
 from inference.models import Job
+from inference.registry import site_tasks
 from inference.web.layout_form import NamesField
 
 
@@ -48,9 +49,9 @@ class UploadForm(forms.Form):
         with self._blaming("name"):
             registry.check_name(data["name"])
         with self._blaming("task"):
-            data["task"] = registry.check_task(data["task"]) if data["task"] else None
+            data["task"] = site_tasks.check_task(data["task"]) if data["task"] else None
         with self._blaming("labels"):
-            registry.check_labels(data["labels"], data.get("task"))
+            site_tasks.check_labels(data["labels"], data.get("task"))
 
     @contextmanager
     def _blaming(self, field: str) -> Iterator[None]:

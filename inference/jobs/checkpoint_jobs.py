@@ -1,6 +1,5 @@
 """Admins' work on checkpoints that is too slow for a request."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
@@ -41,10 +40,8 @@ def enqueue(job: Job) -> None:
 
 
 def subject(job: Job) -> Checkpoint | None:
-    """The checkpoint that the job is about, and never another that had or has its name."""
-    if job.kind == Job.Kind.CHECK and job.status != Job.Status.DONE:
-        return None
-    return Checkpoint.as_named_at(job.checkpoint, job.created)
+    """The checkpoint that a job has worked on, and never another that had or has its name. None until it is done."""
+    return Checkpoint.as_named_at(job.checkpoint, job.created) if job.status == Job.Status.DONE else None
 
 
 def outcome(job: Job) -> str:
@@ -66,7 +63,20 @@ def outcome(job: Job) -> str:
 
 @task(queue_name="checks")
 def run(job_id: int) -> None:
-    perform(Job.objects.filter(pk=job_id), lambda job: _WORK[job.kind](job))
+    perform(Job.objects.filter(pk=job_id), _work)
+
+
+def _work(job: Job) -> str:
+    """Does the job, and returns the message that tells its outcome."""
+    if job.kind == Job.Kind.CHECK:
+        return _check(job)
+    checkpoint = registry.find_as_of(job.checkpoint, job.created)
+    if job.kind == Job.Kind.ENABLE:
+        return f"{registry.enable(checkpoint.name, job.who)} is offered."
+    if job.kind == Job.Kind.SWITCH:
+        registry.make_default(checkpoint.name, job.who, keep_previous=job.arguments["keep_previous"])
+        return f"{checkpoint} is the default for {checkpoint.task}."
+    return _evaluate(job, checkpoint)
 
 
 def _check(job: Job) -> str:
@@ -80,21 +90,9 @@ def _check(job: Job) -> str:
     return f"{added} passed its checks and is {added.state}."
 
 
-def _enable(job: Job) -> str:
-    name = registry.find_as_of(job.checkpoint, job.created).name
-    return f"{registry.enable(name, job.who)} is offered."
-
-
-def _switch(job: Job) -> str:
-    name, keep_previous = registry.find_as_of(job.checkpoint, job.created).name, job.arguments["keep_previous"]
-    checkpoint = registry.make_default(name, job.who, keep_previous=keep_previous)
-    return f"{checkpoint} is the default for {checkpoint.task}."
-
-
-def _evaluate(job: Job) -> str:
+def _evaluate(job: Job, checkpoint: Checkpoint) -> str:
     from groundedbert.evaluation.comparison import measure
 
-    checkpoint = registry.find_as_of(job.checkpoint, job.created)
     data = _evaluation_set(job, EvaluationSet.objects.all())
     with registry.using(checkpoint) as folder:
         predictor = Predictor.load(folder).warm()
@@ -118,11 +116,3 @@ def _evaluation_set(job: Job, sets: QuerySet[EvaluationSet]) -> EvaluationSet:
     if data is None:
         raise DataError("The evaluation set was deleted.")
     return data
-
-
-_WORK: dict[str, Callable[[Job], str]] = {
-    Job.Kind.CHECK: _check,
-    Job.Kind.ENABLE: _enable,
-    Job.Kind.SWITCH: _switch,
-    Job.Kind.EVALUATE: _evaluate,
-}

@@ -12,6 +12,7 @@ from groundedbert.data.files import DataFile
 from groundedbert.data.tables.sources import Layout, read_inputs
 from groundedbert.errors import DataError
 from groundedbert.evaluation.confusion import confusion_scores
+from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.scored_files import ResultWriter
 from groundedbert.kinds.classifier.scoring import Scorer, measure
 from inference import registry
@@ -41,10 +42,6 @@ def discard(jobs: Iterable[FileJob]) -> None:
         _empty_write_ahead_log()
 
 
-def discard_expired() -> None:
-    discard(FileJob.expired())
-
-
 def clear_unclaimed_results() -> None:
     """Deletes results whose job has failed or is gone. A process that is killed just after storing leaves these."""
     stored = {*shared_files.list_files("results"), *shared_files.list_files("previews")}
@@ -63,12 +60,13 @@ def _score(job: FileJob) -> str:
 
 
 def _score_into(folder: Path, job: FileJob, file: DataFile) -> None:
-    config = checkpoint_files.read_config(registry.find_as_of(job.checkpoint, job.created))
-    task, truncate = config.require_labels(), job.arguments["truncate"]
+    checkpoint = registry.find_as_of(job.checkpoint, job.created)
+    task, truncate = checkpoint_files.read_config(checkpoint).require_labels(), job.arguments["truncate"]
     inputs = read_inputs(file, task, Layout.of(job.arguments))
     size = measure(inputs.table, settings.MAX_FILE_ROWS)
     _report(job, total=size.rows, done=0)
-    scorer = Scorer(registry.load(job.checkpoint), inputs, truncate)
+    with registry.using(checkpoint) as model:
+        scorer = Scorer(Predictor.load(model), inputs, truncate)
     writer, preview = ResultWriter(inputs, size.width, truncate), Preview(inputs)
     with file_scratch.temporary_files_in(folder):
         writer.save(folder / "result", preview.watch(scorer.rows(lambda done: _report(job, done=done))))

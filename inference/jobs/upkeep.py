@@ -1,6 +1,5 @@
 """Makes sure that no job stays stuck and no file is left over, whichever replica stops or dies."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -18,7 +17,6 @@ QUEUES: dict[str, QuerySet[Any]] = {
     file_jobs.QUEUE: FileJob.objects.all(),
 }
 """Each queue's name, and its jobs."""
-_ENQUEUE: dict[type[Work], Callable[[Any], None]] = {Job: checkpoint_jobs.enqueue, FileJob: file_jobs.enqueue}
 
 _SILENCE = timedelta(minutes=2)
 
@@ -44,7 +42,7 @@ def tend() -> None:
     for queue in QUEUES:
         _running_here(queue).update(heartbeat=Now())
         give_up(_running(queue).exclude(heartbeat__gt=Now() - _SILENCE), "The server that ran it has gone silent.")
-    file_jobs.discard_expired()
+    file_jobs.discard(FileJob.expired())
     file_jobs.clear_unclaimed_results()
     clear_unclaimed_uploads()
     checkpoint_files.drop_stale_copies()
@@ -55,8 +53,9 @@ def enqueue_waiting(queue: str) -> None:
 
     A process may have died between taking a job's ticket and starting the job. A second ticket does no harm.
     """
+    enqueue = file_jobs.enqueue if queue == file_jobs.QUEUE else checkpoint_jobs.enqueue
     for work in QUEUES[queue].filter(status=Work.Status.QUEUED).order_by("created"):
-        _ENQUEUE[type(work)](work)
+        enqueue(work)
 
 
 def _running(queue: str) -> QuerySet[Any]:

@@ -105,17 +105,13 @@ def _start_child(queue: str, last: BaseProcess | None) -> BaseProcess:
 
 def _end_with(parent: int) -> None:
     """Kills this process group, with any export in it, once `parent` is gone. Jobs are safe to cut short."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_POLL_SECONDS)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=watch, daemon=True).start()
+    while os.getppid() == parent:
+        time.sleep(_POLL_SECONDS)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _run_one_job(queue: str, supervisor: int) -> None:
-    _end_with(supervisor)
+    threading.Thread(target=_end_with, args=[supervisor], daemon=True).start()
     if queue == file_jobs.QUEUE:
         logs.begin_visitors_work("file")
     options = {"max_tasks": 1, "interval": _POLL_SECONDS, "startup_delay": False, "reload": False, "verbosity": 0}

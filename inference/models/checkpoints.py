@@ -34,15 +34,18 @@ class Checkpoint(models.Model):
         return self.name
 
     @classmethod
+    def default_for(cls, task: str) -> Self | None:
+        return cls.objects.filter(task=task, is_default=True).first()
+
+    @classmethod
     def previous_default(cls, task: str) -> Self | None:
         return cls.objects.filter(task=task, is_default=False, replaced__isnull=False).order_by("replaced").last()
 
     @classmethod
     def as_named_at(cls, name: str, moment: datetime) -> Self | None:
         """The checkpoint that had `name` at `moment`. None if it has been deleted, even if another has the name now."""
-        return (
-            None if Change.deletions(name).filter(when__gt=moment).exists() else cls.objects.filter(name=name).first()
-        )
+        was_deleted = Change.deletions(name).filter(when__gt=moment).exists()
+        return None if was_deleted else cls.objects.filter(name=name).first()
 
     def history(self) -> "models.QuerySet[Change]":
         """Its changes, without those to any deleted checkpoint that had the same name."""

@@ -5,7 +5,7 @@ Each change is one transaction, which also records who made it.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -18,15 +18,10 @@ from django.utils import timezone
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.errors import CheckpointError
 from groundedbert.intake.check import check_and_store
-from groundedbert.kinds.classifier.kind import CLASSIFIER
-from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.kinds.kind import Kind
-from groundedbert.kinds.table import KINDS, kind_of
+from groundedbert.kinds.table import kind_of
 from groundedbert.paths import shipped_checkpoints
-from groundedbert.tasks.builtin import ALL_TASKS, TASKS
-from groundedbert.tasks.own import check_task_name
-from groundedbert.tasks.task import Task
 from inference.models import Change, Checkpoint
+from inference.registry import site_tasks
 from inference.storage import checkpoint_files
 from inference.storage.locks import exclusive, exclusive_transaction
 
@@ -44,7 +39,7 @@ def set_up() -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
         for name, folder in shipped_checkpoints().items():
             task = CheckpointConfig.read(folder).require_task().name
-            first = name in SHIPPED_DEFAULTS and not Checkpoint.objects.filter(task=task, is_default=True).exists()
+            first = name in SHIPPED_DEFAULTS and not Checkpoint.default_for(task)
             Checkpoint.objects.get_or_create(name=name, defaults={"task": task, "enabled": first, "is_default": first})
 
 
@@ -88,11 +83,6 @@ def using(checkpoint: Checkpoint) -> Iterator[Path]:
             raise DeletedError(checkpoint.name)
 
 
-def load(name: str) -> Predictor:
-    with using(find(name)) as folder:
-        return Predictor.load(folder)
-
-
 def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII):
         raise CheckpointError(
@@ -102,33 +92,6 @@ def check_name(name: str) -> None:
         raise CheckpointError(f"The name {name} is kept for a shipped checkpoint. Choose another.")
     if Checkpoint.objects.filter(name__iexact=name).exists():
         raise CheckpointError(f"There is already a checkpoint named {name}. Choose another name, or delete that one.")
-
-
-def kind_for(task: str) -> Kind:
-    """The kind of the checkpoints that are registered for a task."""
-    return next((kind for kind in KINDS if kind.task == task), CLASSIFIER)
-
-
-def tasks() -> dict[str, Task]:
-    """The classifier tasks that have checkpoints, offered or not. A user's own task is read from one of them."""
-    found = dict(TASKS)
-    for checkpoint in Checkpoint.objects.all():
-        if checkpoint.task not in found and not kind_for(checkpoint.task).task:
-            with suppress(CheckpointError):  # Its files are missing, so the task's next checkpoint is tried.
-                found[checkpoint.task] = checkpoint_files.read_config(checkpoint).require_labels()
-    return found
-
-
-def check_task(name: str) -> str:
-    """The task's name as it is stored, in lower case."""
-    return kind_for(name.lower()).task or check_task_name(name)
-
-
-def check_labels(labels: Sequence[str], task_name: str | None) -> None:
-    """Refuses at once the labels that cannot be those of a known task. The upload's check does the rest."""
-    task = (ALL_TASKS | tasks()).get(task_name or "")
-    if labels and task and task.labels and not task.label_order(labels):
-        raise CheckpointError(f"The labels must name each of {', '.join(task.label_names)} once, in the model's order.")
 
 
 def add(
@@ -145,8 +108,8 @@ def add(
     With no `task`, it is added for the task that it names itself. `pair` says that it reads two texts.
     """
     check_name(name)
-    task = check_task(task) if task else None
-    check_labels(labels, task)
+    task = site_tasks.check_task(task) if task else None
+    site_tasks.check_labels(labels, task)
     from groundedbert.checkpoints import hub_cache  # The web process has no other use for the hub's client.
 
     with checkpoint_files.staging() as stage, hub_cache.journaled(stage.downloads):
@@ -155,7 +118,7 @@ def add(
             task,
             labels,
             pair=pair,
-            site_tasks=list(tasks().values()),
+            site_tasks=list(site_tasks.registered().values()),
             scratch=stage.scratch,
             target=stage.target,
             unpacked_limit=settings.MAX_UNPACKED_BYTES,
@@ -164,23 +127,12 @@ def add(
         checkpoint_files.publish(stage.target)
         with changing():
             check_name(name)  # It may have been taken meanwhile.
-            task = _agreed_task(CheckpointConfig.read(stage.target))
+            task = site_tasks.agreed_task(CheckpointConfig.read(stage.target))
             _record(who, name, f"added for {task} and offered")
             checkpoint = Checkpoint.objects.create(
                 name=name, task=task, stored_as=stage.target.name, report=asdict(report), enabled=True
             )
             return _default_if_first(checkpoint, who)
-
-
-def _agreed_task(config: CheckpointConfig) -> str:
-    """The name of a checked checkpoint's task. Another upload may have founded that task during the check."""
-    name = str(kind_of(config).task_of(config))
-    if (registered := tasks().get(name)) and registered != config.require_task():
-        raise CheckpointError(
-            f"Another checkpoint has just been added for {name}, with other fields or labels "
-            f"({', '.join(registered.label_names)}). Add this one under a new task name."
-        )
-    return name
 
 
 def enable(name: str, who: str) -> Checkpoint:
@@ -192,7 +144,7 @@ def enable(name: str, who: str) -> Checkpoint:
 def disable(name: str, who: str) -> Checkpoint:
     with changing():
         checkpoint = find(name)
-        _check_dispensable(checkpoint, "withdrawn")
+        site_tasks.check_dispensable(checkpoint, "withdrawn")
         checkpoint.is_default = False
         return _set_enabled(checkpoint, False, who)
 
@@ -204,24 +156,13 @@ def make_default(name: str, who: str, *, keep_previous: bool) -> Checkpoint:
         return _set_default(_set_enabled(as_it_is_now(tried), True, who), who, keep_previous)
 
 
-def is_dispensable(checkpoint: Checkpoint, along_with: Collection[str] = ()) -> bool:
-    """Whether it may be withdrawn or deleted, along with the checkpoints that are named.
-
-    CoLA and MNLI always keep a default. Another task's default may go last, which takes the task off the site.
-    """
-    if not checkpoint.is_default or not kind_for(checkpoint.task).needs_default:
-        return True
-    others = Checkpoint.objects.filter(task=checkpoint.task, enabled=True, is_default=False)
-    return checkpoint.task not in TASKS and not others.exclude(name__in=along_with).exists()
-
-
 def check_removable(checkpoint: Checkpoint, along_with: Collection[str] = ()) -> None:
     if not checkpoint.stored_as:
         once = " once another is the default" if checkpoint.is_default else ""
         raise CheckpointError(
             f"{checkpoint} is shipped with the product, so it cannot be deleted. It can be withdrawn{once}."
         )
-    _check_dispensable(checkpoint, "deleted", along_with)
+    site_tasks.check_dispensable(checkpoint, "deleted", along_with)
 
 
 def remove(name: str, who: str) -> None:
@@ -241,24 +182,15 @@ def _warm(name: str) -> Checkpoint:
     return checkpoint
 
 
-def _check_dispensable(checkpoint: Checkpoint, verb: str, along_with: Collection[str] = ()) -> None:
-    if not is_dispensable(checkpoint, along_with):
-        others = "" if checkpoint.task in TASKS else f", or withdraw the other checkpoints of {checkpoint.task}"
-        raise CheckpointError(
-            f"{checkpoint} is the default, so it cannot be {verb}. Make another the default first{others}."
-        )
-
-
 def _default_if_first(checkpoint: Checkpoint, who: str) -> Checkpoint:
-    has_default = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).exists()
-    return _set_default(checkpoint, who) if kind_for(checkpoint.task).needs_default and not has_default else checkpoint
+    is_first = site_tasks.kind_for(checkpoint.task).needs_default and not Checkpoint.default_for(checkpoint.task)
+    return _set_default(checkpoint, who) if is_first else checkpoint
 
 
 def _set_default(checkpoint: Checkpoint, who: str, keep_previous: bool = True) -> Checkpoint:
     if checkpoint.is_default:
         return checkpoint
-    previous = Checkpoint.objects.filter(task=checkpoint.task, is_default=True).first()
-    if previous:
+    if previous := Checkpoint.default_for(checkpoint.task):
         previous.is_default, previous.replaced = False, timezone.now()
         previous.save()
         _set_enabled(previous, keep_previous, who)

@@ -6,7 +6,6 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
@@ -29,12 +28,25 @@ logger = logging.getLogger(__name__)
 STORED_NAME = re.compile(r"[0-9a-f]{32}")
 
 
-@dataclass(frozen=True)
 class Stage:
-    scratch: Path
-    target: Path
-    downloads: Path
-    """The file that lists what the check adds to the Hugging Face cache."""
+    """The folders and files of one upload's check, which holds `lock` for as long as it runs."""
+
+    def __init__(self, name: str) -> None:
+        self.scratch, self.target = _staging_folder() / name, settings.CHECKPOINTS_DIR / name
+        self.lock = FileLock(self.scratch.with_suffix(".lock"), timeout=0)
+        self.downloads = self.scratch.with_suffix(".downloads")
+        """The file that lists what the check adds to the Hugging Face cache."""
+
+    def clear(self) -> None:
+        if not Checkpoint.objects.filter(stored_as=self.target.name).exists():
+            delete_checkpoint(self.target)
+            if self.downloads.exists():
+                from groundedbert.checkpoints import hub_cache  # The web process has no other use for the hub's client.
+
+                hub_cache.take_back(self.downloads, keep=_hub_models_in_use())
+        self.downloads.unlink(missing_ok=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        Path(self.lock.lock_file).unlink(missing_ok=True)
 
 
 def key_of(folder: Path) -> str:
@@ -106,27 +118,27 @@ def staging() -> Iterator[Stage]:
     restored database costs no checkpoint its files.
     """
     sweep()
-    marker = _staging_folder() / uuid.uuid4().hex
-    with _lock(marker):
-        marker.mkdir()
+    stage = Stage(uuid.uuid4().hex)
+    with stage.lock:
+        stage.scratch.mkdir()
         try:
-            yield Stage(marker, settings.CHECKPOINTS_DIR / marker.name, _downloads(marker))
+            yield stage
         finally:
-            _clear(marker)
+            stage.clear()
 
 
 def sweep() -> None:
     """Removes what killed checks left. A check that is running holds its lock."""
-    for marker in filter(Path.is_dir, _staging_folder().iterdir()):
-        with suppress(Timeout), _lock(marker):
-            _clear(marker)
+    for stage in (Stage(path.name) for path in _staging_folder().iterdir() if path.is_dir()):
+        with suppress(Timeout), stage.lock:
+            stage.clear()
 
 
 def drop_stale_copies() -> None:
     """Deletes this machine's graphs and copies of checkpoints that were deleted through another replica."""
     cached = [*settings.HOME.glob("graphs/*"), *settings.COPIES_DIR.glob("*")]
     # Read the staging folder before the registry: a check leaves the first only once it is in the second.
-    wanted = {marker.name for marker in _staging_folder().iterdir()}
+    wanted = {path.name for path in _staging_folder().iterdir()}
     wanted |= set(Checkpoint.objects.values_list("stored_as", flat=True))
     for path in cached:
         if (name := STORED_NAME.match(path.name)) and name[0] not in wanted:
@@ -150,14 +162,6 @@ def _staging_folder() -> Path:
     return folder
 
 
-def _lock(marker: Path) -> FileLock:
-    return FileLock(marker.with_suffix(".lock"), timeout=0)
-
-
-def _downloads(marker: Path) -> Path:
-    return marker.with_suffix(".downloads")
-
-
 def _hub_models_in_use() -> set[HubModel]:
     used: list[object] = []
     for checkpoint in Checkpoint.objects.all():
@@ -165,15 +169,3 @@ def _hub_models_in_use() -> set[HubModel]:
             config = read_config(checkpoint)
             used += [config.encoder, config.grounding and config.grounding.image_encoder]
     return {model for model in used if isinstance(model, HubModel)}
-
-
-def _clear(marker: Path) -> None:
-    if not Checkpoint.objects.filter(stored_as=marker.name).exists():
-        delete_checkpoint(settings.CHECKPOINTS_DIR / marker.name)
-        if _downloads(marker).exists():
-            from groundedbert.checkpoints import hub_cache  # The web process has no other use for the hub's client.
-
-            hub_cache.take_back(_downloads(marker), keep=_hub_models_in_use())
-    _downloads(marker).unlink(missing_ok=True)
-    shutil.rmtree(marker, ignore_errors=True)
-    marker.with_suffix(".lock").unlink(missing_ok=True)

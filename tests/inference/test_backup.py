@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from groundedbert import Predictor
 from inference import registry
 from inference.models import Change, Checkpoint
 
@@ -26,10 +27,10 @@ def lose_everything(site):
 
 
 def test_a_lost_site_is_restored_and_answers_as_before(site, backup):
-    before, changes = registry.load("tiny-cola").predict(SENTENCE), Change.objects.count()
+    before, changes = Predictor.load(registry.find("tiny-cola").folder).predict(SENTENCE), Change.objects.count()
     lose_everything(site)
     call_command("restore", backup)
-    assert registry.load(Checkpoint.objects.get(task="cola", is_default=True).name).predict(SENTENCE) == before
+    assert Predictor.load(Checkpoint.default_for("cola").folder).predict(SENTENCE) == before
     assert Change.objects.count() == changes
     assert User.objects.get().check_password("password")
 

@@ -12,7 +12,7 @@ from pytest_django.asserts import assertContains, assertRedirects
 
 from groundedbert.kinds.classifier.scoring import Scorer
 from inference.jobs import file_scratch, upkeep
-from inference.jobs.file_jobs import discard_expired
+from inference.jobs.file_jobs import discard
 from inference.jobs.lifecycle import give_up, perform
 from inference.models import FileJob
 
@@ -74,7 +74,7 @@ def test_a_result_expires_or_can_be_deleted_at_once(site, client, send, work):
     client.post(deleted)
     FileJob.objects.update(expires=timezone.now())
     assert client.get(f"{expired}download/").status_code == 404
-    discard_expired()
+    discard(FileJob.expired())
     assert (stored(site), FileJob.objects.count()) == ([], 0)
 
 
@@ -140,10 +140,10 @@ def test_a_second_click_on_delete_leads_to_the_list_too(client, send):
 def test_a_files_lifetime_starts_when_its_job_ends(client, send, work, content, outcome):
     page = send(content)["Location"]
     FileJob.objects.update(expires=timezone.now() - timedelta(days=1))
-    discard_expired()
+    discard(FileJob.expired())
     assertContains(client.get(page), "Waiting to start")
     work()
-    discard_expired()
+    discard(FileJob.expired())
     assertContains(client.get(page), outcome)
 
 

@@ -75,7 +75,7 @@ def test_a_download_that_another_checkpoint_needs_is_kept(mock_hub, published):
 
 def test_the_download_of_a_check_that_was_killed_is_swept(mock_hub, published, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint_files, "_clear", lambda marker: None)
+        patch.setattr(checkpoint_files.Stage, "clear", lambda stage: None)
         with checkpoint_files.staging() as stage, hub_cache.journaled(stage.downloads):
             hub.locate(NAME)
     assert mock_hub.cached()

@@ -13,6 +13,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from groundedbert.errors import CheckpointError
 from inference import registry
 from inference.models import Checkpoint, Evaluation, Job
+from inference.registry import site_tasks
 
 LIST = "/admin/inference/checkpoint/"
 ROWS = b"Text;Label\nThe dog ran.;Formal\nlol;informal\n"
@@ -48,7 +49,7 @@ def test_a_task_leaves_the_site_with_its_last_checkpoint_and_returns_with_any(ow
     registry.make_default(first.name, "test", keep_previous=True)
     assertContains(admin_client.get(LIST), "Roll back to later")
     admin_client.post(LIST, {"action": "delete_selected", "_selected_action": [first.pk, later.pk], "post": "yes"})
-    assert list(registry.tasks()) == ["cola", "mnli"]
+    assert list(site_tasks.registered()) == ["cola", "mnli"]
 
 
 def test_the_default_matcher_can_always_be_withdrawn(site, admin_client):
@@ -56,7 +57,7 @@ def test_the_default_matcher_can_always_be_withdrawn(site, admin_client):
     Checkpoint.objects.filter(pk=first.pk).update(is_default=True)
     assertContains(admin_client.get(f"{LIST}{first.pk}/change/"), "Withdraw")
     admin_client.post(f"{LIST}{first.pk}/change/", {"change": "disable"})
-    assert (defaults(), list(registry.tasks())) == ({}, ["cola", "mnli"])
+    assert (defaults(), list(site_tasks.registered())) == ({}, ["cola", "mnli"])
 
 
 def test_two_uploads_at_once_cannot_give_a_task_two_sets_of_labels(own_task, named_classifier, site):

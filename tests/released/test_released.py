@@ -33,7 +33,9 @@ print(Change.objects.count(), Job.objects.get().status, FileJob.objects.get().fi
 """
 DESCRIBE_OWN_TASK = """
 kept = Checkpoint.objects.get(task="same-topic", is_default=True)
-print(registry.tasks()[kept.task].label_names, kept.evaluations.get().evaluation_set.examples, Job.objects.get().status)
+from inference.registry import site_tasks
+labels = site_tasks.registered()[kept.task].label_names
+print(labels, kept.evaluations.get().evaluation_set.examples, Job.objects.get().status)
 """
 
 
@@ -84,7 +86,7 @@ def test_an_earlier_backup_is_restored(empty_site):
     call_command("restore", HERE / "backup-0.2.0.zip")
     assert User.objects.get().groups.get().permissions.get().codename == "add_checkpoint"
     assert Evaluation.objects.get().checkpoint == Checkpoint.objects.get(task="cola", is_default=True)
-    assert_answers_as_it_did(registry.load("kept"))
+    assert_answers_as_it_did(Predictor.load(registry.find("kept").folder))
 
 
 def answers_of_format_2():
