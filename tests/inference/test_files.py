@@ -10,7 +10,8 @@ from django.test import Client
 from django.utils import timezone
 from pytest_django.asserts import assertContains, assertRedirects
 
-from groundedbert.kinds.classifier.scoring import Scorer
+from groundedbert.kinds.classifier.scoring import Scorer, measure
+from inference import registry
 from inference.jobs import file_scratch, upkeep
 from inference.jobs.file_jobs import discard
 from inference.jobs.lifecycle import give_up, perform
@@ -191,3 +192,17 @@ def test_what_killed_processes_wrote_is_removed(site, send, settings):
     upkeep.give_up_running("files", "It was killed.")
     upkeep.tend()
     assert (stored(site), arriving.exists()) == (["scratch"], True)
+
+
+def test_a_file_is_not_scored_by_a_model_that_takes_the_name_while_it_is_read(
+    client, send, work, second, trained_folder, monkeypatch
+):
+    def replace_the_model(*arguments):
+        registry.remove("second", "admin")
+        registry.add(trained_folder("cola"), "second", "cola", (), "admin", str)
+        return measure(*arguments)
+
+    monkeypatch.setattr("inference.jobs.file_jobs.measure", replace_the_model)
+    page = send(model="second")["Location"]
+    work()
+    assertContains(client.get(page), "The checkpoint second was deleted before this could be finished.")
