@@ -29,8 +29,7 @@ def evaluate_model(model: GroundedBERTModel, examples: Labelled) -> dict[str, fl
 
 
 def _correlations(model: GroundedBERTModel, examples: Sequence[Example]) -> dict[str, float]:
-    fields = model.config.require_task().field_names
-    inputs = [model.tokenizer.encode(example.texts, True, fields) for example in examples]
+    inputs = [model.tokenizer.encode_to_fit(example.texts) for example in examples]
     return correlations([float(row) for row in outputs(model, model, inputs)], examples)
 
 

@@ -27,7 +27,7 @@ def measure(predictor: Predictor, examples: Sequence[Example]) -> Measurement:
     seconds = []
     for example in examples[:: max(1, len(examples) // _TIMED_EXAMPLES)]:
         start = time.perf_counter()
-        predictor.judge([predictor.tokenizer.encode(example.texts, truncate=True)])
+        predictor.judge([predictor.tokenizer.encode_to_fit(example.texts)])
         seconds.append(time.perf_counter() - start)
     return Measurement(
         score(predictor.task, probabilities, labels),

@@ -75,22 +75,32 @@ class Tokenizer:
         return _loaded.setdefault(key, tokenizer)
 
     def encode(self, texts: Texts, truncate: bool = False, fields: Sequence[str] = ("text", "text")) -> Tokens:
-        """One input's ids. `truncate` cuts the end of the first text, never the second."""
-        first, *rest = (
-            self.backend.encode(normalize(text) if self.normalize_text else text, add_special_tokens=False)
-            for text in texts
-        )
-        room = self.max_length - self.backend.num_special_tokens_to_add(bool(rest)) - sum(map(len, rest))
-        excess = len(first) - room
-        if excess > 0:
+        """One input's ids. `truncate` cuts the end of the first text, never the second. Errors name the `fields`."""
+        parts, room = self._tokenize(texts)
+        if (excess := sum(map(len, parts)) - room) > 0:
             count = f"The input is {self.max_length + excess} tokens long, and the limit is {self.max_length}."
-            if room < 1:
+            if excess >= len(parts[0]):
                 raise InputError(f"{count} Shorten the {fields[1]}, which is never cut.", "too_long", fields[1])
             if not truncate:
                 raise InputError(f"{count} Shorten the {fields[0]}, or ask to truncate it.", "too_long", fields[0])
-            first.truncate(room)
-        encoding = self.backend.post_process(first, rest[0] if rest else None)
+            parts[0].truncate(len(parts[0]) - excess)
+        encoding = self.backend.post_process(*parts)
         return Tokens(encoding.ids, encoding.type_ids, truncated=excess > 0)
+
+    def encode_to_fit(self, texts: Texts) -> Tokens:
+        """One example's ids, for training and scoring. No length is refused: of a pair, the longer text is cut."""
+        (first, *rest), room = self._tokenize(texts)
+        for second in rest:
+            second.truncate(max(room - len(first), room // 2))
+        first.truncate(room - sum(map(len, rest)))
+        encoding = self.backend.post_process(first, *rest)
+        return Tokens(encoding.ids, encoding.type_ids)
+
+    def _tokenize(self, texts: Texts) -> tuple[list[tokenizers.Encoding], int]:
+        """Each text's tokens, and how many tokens fit beside the special ones that the model needs around them."""
+        prepared = map(normalize, texts) if self.normalize_text else texts
+        parts = [self.backend.encode(text, add_special_tokens=False) for text in prepared]
+        return parts, self.max_length - self.backend.num_special_tokens_to_add(len(texts) > 1)
 
     def encode_short(self, inputs: Sequence[Texts]) -> dict[Texts, Tokens]:
         """What `encode` gives for those that plainly fit, twice as fast and on all cores. The rest are left out."""

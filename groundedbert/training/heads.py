@@ -43,10 +43,10 @@ def fit_head(model: GroundedBERTModel, examples: Sequence[Example]) -> None:
         return torch.cat([states[-1], model.grounding(states)], dim=-1) if model.grounding else states[-1]
 
     examples = examples[:_MOST_EXAMPLES]
-    labels, fields = [example.label for example in examples], model.config.require_task().field_names
+    labels = [example.label for example in examples]
     if len(set(labels)) < 2:
         return
-    inputs, width = [model.tokenizer.encode(each.texts, True, fields) for each in examples], model.pooler.in_features
+    inputs, width = [model.tokenizer.encode_to_fit(each.texts) for each in examples], model.pooler.in_features
     textual, visual = torch.stack(outputs(model, cls_states, inputs)).tensor_split([width], dim=1)
     scale = torch.eye(*model.pooler.weight.shape) / (2 * textual.std(dim=0).clamp(min=0.05))
     model.pooler.weight.copy_(scale)

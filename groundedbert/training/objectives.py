@@ -33,7 +33,7 @@ def samples(model: GroundedBERTModel, examples: Labelled, chance: random.Random)
         ]
     # A user's own labels may depend on case and punctuation, so those examples stay as they were typed.
     retyped = examples if task.is_own else (retype(example, chance) for example in examples)
-    return [Sample(tokenizer.encode(example.texts, True, task.field_names), example.target) for example in retyped]
+    return [Sample(tokenizer.encode_to_fit(example.texts), example.target) for example in retyped]
 
 
 def _span(question: Question, window: Window) -> tuple[int, int]:

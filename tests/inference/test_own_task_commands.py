@@ -54,6 +54,13 @@ def test_the_defaults_learn_own_labels_from_a_hundred_rows(trained, tmp_path):
     assert sorted(path.name for path in model.parent.iterdir()) == ["grounded", "model", "train.csv"]
 
 
+def test_a_pair_whose_second_text_is_over_the_limit_is_learned_and_scored(encoder_folder, tmp_path):
+    pairs = [(text, f"{text} " * tiny.MAX_LENGTH, label) for _, text, label in rows(4, 0)[1:]]
+    file, model = save_rows(tmp_path / "pairs.csv", [("text", "text_pair", "label"), *pairs]), tmp_path / "model"
+    run("finetune", "long", file, "--encoder", encoder_folder("bert"), "--epochs", 1, "--output", model)
+    assert json.loads(run("evaluate", "long", file, "--model", model)[0])["examples"] == len(pairs)
+
+
 def test_an_own_model_reads_text_as_it_was_typed(trained):
     predictor = Predictor.load(trained[0])
     assert predictor.encode(["the dog."]) != predictor.encode(["the dog"])

@@ -122,4 +122,4 @@ class Predictor:
 
     def logits_of(self, inputs: Iterable[Texts]) -> Logits:
         """The logits for a data set that is being scored, so no input is refused for its length or its language."""
-        return self.logits([self.tokenizer.encode(texts, True, self.task.field_names) for texts in inputs], "Scoring")
+        return self.logits(list(map(self.tokenizer.encode_to_fit, inputs)), "Scoring")

@@ -54,6 +54,13 @@ def test_truncation_cuts_the_premise_and_never_the_hypothesis(tokenizers):
     assert refusal.value.field == "hypothesis"
 
 
+@pytest.mark.parametrize("words", [(3,), (60,), (3, 3), (60, 3), (3, 60), (10, 30), (90, 60)])
+def test_an_example_is_made_to_fit_by_cutting_its_longer_text(tokenizers, words):
+    ours, source = tokenizers
+    texts = tuple(" ".join([word] * count) for word, count in zip(("the", "dog"), words, strict=False))
+    assert ours.encode_to_fit(texts).ids == source(*texts, truncation="longest_first", max_length=40)["input_ids"]
+
+
 @pytest.mark.parametrize("typed", ["it’s “fine”", ' It\'s  "fine". ', 'It\'s\n"fine"', '\ufeffit\'s\u00a0"fine".'])
 def test_ways_of_typing_a_sentence_become_one(typed):
     assert normalize(typed) == 'It\'s "fine"'
