@@ -1,7 +1,6 @@
 """Where state and shipped files lie."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,11 +26,8 @@ def shipped_checkpoints() -> dict[str, Path]:
 def new_folder(target: Path) -> Iterator[Path]:
     """A scratch folder that becomes `target` if the block succeeds, so that nobody sees it half-written."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
-    try:
-        # A child of the private scratch folder, so that the result has the usual permissions.
-        (scratch / target.name).mkdir()
-        yield scratch / target.name
-        (scratch / target.name).rename(target)
-    finally:
-        shutil.rmtree(scratch)
+    with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
+        # Only its owner can read the temporary folder. A folder inside it gets the usual permissions.
+        (folder := Path(scratch, target.name)).mkdir()
+        yield folder
+        folder.rename(target)

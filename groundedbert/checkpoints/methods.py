@@ -12,7 +12,7 @@ _VISION_TRANSFORMER, _DETECTOR = "facebook/dinov2-small", "facebook/detr-resnet-
 class Method:
     title: str
     defaults: Mapping[str, Any]
-    """For `GroundSettings`."""
+    """Its values for `GroundSettings`, where the user gives none."""
     paper_sizes: Mapping[str, Any]
     """What `--paper-sizes` changes among the defaults."""
     epochs: int

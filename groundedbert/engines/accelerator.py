@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import torch
 from accelerate import Accelerator
 from peft.helpers import disable_input_dtype_casting
 from torch import nn
@@ -51,3 +52,12 @@ def ready_for_autocast(accelerator: Accelerator, model: nn.Module) -> Iterator[N
     finally:
         for weight, original in zip(frozen, originals, strict=True):
             weight.data = original
+
+
+@contextmanager
+def running(model: nn.Module) -> Iterator[torch.device]:
+    """Lets the block run `model` without gradients, on the device and in the precision that training uses."""
+    accelerator = start_accelerator()
+    model.to(accelerator.device).eval()
+    with torch.no_grad(), ready_for_autocast(accelerator, model), accelerator.autocast():
+        yield accelerator.device

@@ -6,7 +6,7 @@ from scipy.stats import pearsonr, spearmanr
 
 from groundedbert.data.datasets.examples import Example
 from groundedbert.data.datasets.labelled import Labelled
-from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
+from groundedbert.engines.accelerator import running
 from groundedbert.evaluation.classification import evaluate
 from groundedbert.evaluation.outputs import outputs
 from groundedbert.evaluation.spans import answer, span_scores
@@ -16,21 +16,15 @@ from groundedbert.tasks.task import Output
 
 
 def evaluate_model(model: GroundedBERTModel, examples: Labelled) -> dict[str, float]:
-    """Runs the model on the device, and in the precision, that training uses."""
-    accelerator = start_accelerator()
-    with ready_for_autocast(accelerator, model.to(accelerator.device)), accelerator.autocast():
+    with running(model):
         match model.config.require_task().output:
             case Output.SPAN:
                 return span_scores(examples, answer(model, examples))
             case Output.SCORE:
-                return _correlations(model, examples)
+                inputs = [model.tokenizer.encode_to_fit(example.texts) for example in examples]
+                return correlations([float(row) for row in outputs(model, model, inputs)], examples)
             case Output.LABEL:
                 return evaluate(predictor_of(model), examples)
-
-
-def _correlations(model: GroundedBERTModel, examples: Sequence[Example]) -> dict[str, float]:
-    inputs = [model.tokenizer.encode_to_fit(example.texts) for example in examples]
-    return correlations([float(row) for row in outputs(model, model, inputs)], examples)
 
 
 def correlations(given: Sequence[float], examples: Sequence[Example]) -> dict[str, float]:

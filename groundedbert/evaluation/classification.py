@@ -1,6 +1,9 @@
 """A classifier's scores on labelled examples."""
 
+import statistics
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +12,36 @@ from sklearn.metrics import confusion_matrix
 from groundedbert.data.datasets.examples import Example
 from groundedbert.evaluation.confusion import confusion_scores
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.tasks.task import Task
 
 _CALIBRATION_BINS = 15
+_TIMED_EXAMPLES = 50
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What admins compare checkpoints by."""
+
+    scores: dict[str, float]
+    confusion: list[list[int]]
+    latency_ms: float
+    """The median, for one input at a time."""
 
 
 def evaluate(predictor: Predictor, examples: Sequence[Example]) -> dict[str, float]:
-    probabilities = softmax(predictor.logits_of(example.texts for example in examples), predictor.config.temperature)
+    probabilities = predictor.probabilities_of(example.texts for example in examples)
     return score(predictor.task, probabilities, [example.label for example in examples])
+
+
+def measure(predictor: Predictor, examples: Sequence[Example]) -> Measurement:
+    probabilities = predictor.probabilities_of(example.texts for example in examples)
+    labels, seconds = [example.label for example in examples], []
+    for example in examples[:: max(1, len(examples) // _TIMED_EXAMPLES)]:
+        start = time.perf_counter()
+        predictor.judge([predictor.tokenizer.encode_to_fit(example.texts)])
+        seconds.append(time.perf_counter() - start)
+    scores = score(predictor.task, probabilities, labels)
+    return Measurement(scores, confusion(probabilities, labels), 1000 * statistics.median(seconds))
 
 
 def score(task: Task, probabilities: NDArray[np.float64], labels: Sequence[int]) -> dict[str, float]:

@@ -13,7 +13,7 @@ def confusion_scores(task: Task, confusion: ArrayLike) -> dict[str, float]:
     counts = np.asarray(confusion)
     if not counts.any():
         return {}
-    # A second's import, for which few callers wait.
+    # Importing scikit-learn takes a second, so it waits until a score is needed.
     from sklearn.metrics import accuracy_score, f1_score, matthews_corrcoef
 
     metrics = {"mcc": matthews_corrcoef, "accuracy": accuracy_score, "f1": partial(f1_score, pos_label=0)}

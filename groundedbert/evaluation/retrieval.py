@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 
+from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.features.pairs import Pairs
 
 _MOST_CAPTIONS = 512
@@ -15,12 +15,12 @@ _COMPARISONS_AT_ONCE = 2_000_000
 
 
 @torch.no_grad()
-def recall(accelerator: Accelerator, pairs: Pairs, photos: Sequence[int]) -> dict[str, float]:
+def recall(pairs: Pairs, photos: Sequence[int]) -> dict[str, float]:
     """The percentage of captions whose own photo is in the top 1, 5 and 10 of `photos`. A tie counts against it."""
     grounding, candidates = pairs.model.eval().require_grounding(), np.sort(photos)
     embedded, captions = pairs.embed_photos(candidates), pairs.captions_of(candidates)
     at_once = min(_MOST_CAPTIONS, _COMPARISONS_AT_ONCE // embedded.present.numel() + 1)
-    ranks = []
+    accelerator, ranks = start_accelerator(), []
     for chunk in np.array_split(captions, -(-len(captions) // at_once)):
         with accelerator.autocast():
             states = pairs.states(chunk)

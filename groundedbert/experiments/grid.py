@@ -30,7 +30,7 @@ class Variant(Record):
     start_from: Name | None = None
     """The variant that this one fine-tunes for retrieval."""
     coco_captions: PositiveInt | None = None
-    """Retrieval on COCO is scored on only this many of each photo's."""
+    """Retrieval on COCO is scored on only this many of each photo's captions."""
 
     @property
     def grounding(self) -> dict[str, Any]:

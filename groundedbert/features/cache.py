@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from filelock import FileLock
 from numpy.typing import NDArray
 from torch import Tensor
 
-from groundedbert.engines.accelerator import ready_for_autocast
+from groundedbert.engines.accelerator import running
 from groundedbert.engines.batching import Batched, In
 from groundedbert.modeling.captions_and_regions import Regions
 from groundedbert.modeling.model import GroundedBERTModel
@@ -46,37 +45,28 @@ class CaptionFeatures:
         return self.states[self.bounds[caption] : self.bounds[caption + 1]]
 
 
-@torch.no_grad()
-def cache_photos(accelerator: Accelerator, encoder: PhotoEncoder, paths: Sequence[Path]) -> PhotoFeatures:
-    files = [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths]
-
+def cache_photos(encoder: PhotoEncoder, paths: Sequence[Path]) -> PhotoFeatures:
     def compute(batch: Sequence[Path], _alone: bool) -> Tensor:
-        with accelerator.autocast():
-            return encoder([open_photo(path, str(path)) for path in batch]).pack()[:, None]
+        return encoder([open_photo(path, str(path)) for path in batch]).pack()[:, None]
 
-    encoder.to(accelerator.device)
     shape = len(paths), encoder.regions, encoder.width + 4 + len(encoder.class_names)
-    key = fingerprint(_identity(encoder), shape, files)
-    with ready_for_autocast(accelerator, encoder):
+    key = fingerprint(_identity(encoder), shape, [(str(path.resolve()), path.stat().st_mtime_ns) for path in paths])
+    with running(encoder) as device:
         batched = Batched(compute, _PHOTOS_AT_ONCE, size=lambda _path: 1)
         packed = _cached("Photos", key, shape, batched, paths, np.arange(len(paths) + 1))
-    return PhotoFeatures(packed, encoder.width, accelerator.device)
+    return PhotoFeatures(packed, encoder.width, device)
 
 
-@torch.no_grad()
-def cache_captions(accelerator: Accelerator, model: GroundedBERTModel, inputs: Sequence[Tokens]) -> CaptionFeatures:
-    bounds = np.cumsum([0, *map(len, inputs)])
-
+def cache_captions(model: GroundedBERTModel, inputs: Sequence[Tokens]) -> CaptionFeatures:
     def compute(batch: Sequence[Tokens], _alone: bool) -> Sequence[Tensor]:
-        with accelerator.autocast():
-            return model.caption_states(batch).split(list(map(len, batch)))
+        return model.caption_states(batch).split(list(map(len, batch)))
 
-    model.to(accelerator.device).eval()
+    bounds = np.cumsum([0, *map(len, inputs)])
     shape = int(bounds[-1]), model.require_grounding().config.layers * model.encoder.config.hidden_size
     key = fingerprint(_identity(model.encoder), shape, [tokens.ids for tokens in inputs])
-    batched = Batched(compute, batch_tokens(accelerator.device))
-    with ready_for_autocast(accelerator, model.encoder):
-        return CaptionFeatures(_cached("Captions", key, shape, batched, inputs, bounds), bounds)
+    with running(model) as device:
+        states = _cached("Captions", key, shape, Batched(compute, batch_tokens(device)), inputs, bounds)
+    return CaptionFeatures(states, bounds)
 
 
 def fingerprint(*parts: object) -> str:

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -34,16 +33,14 @@ class Pairs:
     """The encoder's states for the captions. None if the encoder is being trained, as its states then change."""
 
     @classmethod
-    def of(
-        cls, accelerator: Accelerator, model: GroundedBERTModel, encoder: PhotoEncoder, photos: Sequence[Photo]
-    ) -> Self:
+    def of(cls, model: GroundedBERTModel, encoder: PhotoEncoder, photos: Sequence[Photo]) -> Self:
         tokens = [model.tokenizer.encode((caption,), truncate=True) for photo in photos for caption in photo.captions]
         photo_of = np.repeat(np.arange(len(photos)), [len(photo.captions) for photo in photos])
-        features = cache_photos(accelerator, encoder, [photo.path for photo in photos])
-        return cls(model.to(accelerator.device), features, tokens, photo_of)
+        features = cache_photos(encoder, [photo.path for photo in photos])
+        return cls(model.to(features.device), features, tokens, photo_of)
 
-    def with_cache(self, accelerator: Accelerator) -> Self:
-        return replace(self, cached=cache_captions(accelerator, self.model, self.tokens))
+    def with_cache(self) -> Self:
+        return replace(self, cached=cache_captions(self.model, self.tokens))
 
     def captions_of(self, photos: Indices) -> NDArray[np.int64]:
         return np.flatnonzero(np.isin(self.photo_of, photos))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from groundedbert.checkpoints.config import read_json_object
 from groundedbert.errors import CheckpointError, PickledModelError
@@ -83,3 +83,10 @@ def require(weights: dict[str, Tensor], like: dict[str, Tensor]) -> dict[str, Te
         if not weights[name].is_floating_point():
             raise CheckpointError(f"{name} is quantised. Save the model in floating point.")
     return {name: weights[name] for name in like}
+
+
+def require_finite(model: nn.Module) -> None:
+    for name, weight in model.state_dict().items():
+        if not weight.isfinite().all():
+            name = name.removeprefix("encoder.transformer.")
+            raise CheckpointError(f"{name} holds NaN or infinity. Use a checkpoint from before training diverged.")

@@ -1,4 +1,4 @@
-"""Whether a word is in the English dictionary."""
+"""Looking words up in the English dictionary."""
 
 from collections.abc import Mapping
 from functools import cache

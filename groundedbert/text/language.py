@@ -1,7 +1,7 @@
-"""Refusing text that is plainly not English. Broken English is the product's business, so doubt lets a text through.
+"""Refusing text that is plainly not English. A doubtful text passes, because judging faulty English is the point.
 
-Neither signal is enough alone: a language identifier is misled by names and short texts, and a dictionary by
-misspellings and by the words that languages share.
+The check uses a language identifier and a dictionary, as neither is enough alone. The identifier is misled by names and
+short texts, and the dictionary by misspellings and by the words that languages share.
 """
 
 import re
@@ -25,7 +25,7 @@ _SPELLINGS_TRIED = 6
 
 
 def check_english(texts: Sequence[str], fields: Sequence[str]) -> None:
-    """Beside an English text, a few words in Latin letters may be a name or a borrowed phrase ("Mon Dieu!")."""
+    """Refuses a foreign text, unless it is a few words in Latin letters ("Mon Dieu!") paired with an English text."""
     samples = [plain_letters(text[:_SAMPLE_CHARACTERS]) for text in texts]
     foreign = [_is_foreign(sample) for sample in samples]
     for sample, field, refused in zip(samples, fields, foreign, strict=True):
@@ -38,7 +38,7 @@ def check_english(texts: Sequence[str], fields: Sequence[str]) -> None:
 
 
 def load_language_data() -> None:
-    """Does ahead of time what the first check would have to."""
+    """Loads the dictionary and the language identifier now, so that the first check is not slow."""
     _is_foreign("Buenos días, señora.")
 
 
@@ -72,7 +72,7 @@ def _is_foreign(text: str) -> bool:
 
 
 def _is_english(word: str) -> bool:
-    """English keeps or drops the accents of longer words that it has borrowed: "naïve", "résumé"."""
+    """A longer word also counts if the dictionary has it without its accents, as with "naïve" and "résumé"."""
     word = word.removesuffix("'s")
     if is_word(word):
         return True
@@ -81,12 +81,12 @@ def _is_english(word: str) -> bool:
 
 
 def _only_borrows(words: list[str], unknown: list[str]) -> bool:
-    """Whether English words lead up to one short foreign phrase, whose accents would sway the identifier."""
+    """Whether the text starts in English and has just one short foreign phrase, which would mislead the identifier."""
     places = [place for place, word in enumerate(words) if word in unknown or not word.isascii()]
     opening = [word.lower() for word in words[: places[0]]]
     if not opening or places[-1] - places[0] >= _BORROWED_PHRASE_WORDS:
         return False
-    # A short word is often one of another language too: "Come stai?", "I bambini".
+    # Short English words prove little, because other languages have them too: "Come stai?", "I bambini".
     if opening[0] in _FIRST_WORDS:
         return any(len(word) >= 4 for word in opening)
     return len(opening[0]) >= 5 and is_common(opening[0])

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _UNFINISHED = frozenset(
     "a an the of and or but nor than from with into at my your our their its whose because although if".split()
 )
-# These seldom end one: "I know who it is for".
+# A sentence seldom ends with one of these, but it can: "I know who it is for".
 _PROBABLY_UNFINISHED = frozenset("to in on for by as about that is are was were has have had when while".split())
 _SUBJECTS = frozenset("i he she we they you it there".split())
 # These are never names, so a capital letter shows that they start a sentence.
@@ -30,7 +30,10 @@ _FULL_SHARE = 0.75
 
 
 def find_blocks(text: str) -> Iterator[list[Span]]:
-    """Runs of lines that no sentence crosses. A line's span leaves out its indent and a list item's marker."""
+    """Divides the text into blocks: groups of lines such that no sentence runs from one group into the next.
+
+    Each line is given as its start and end in `text`, without its indent or a list item's marker.
+    """
     lines = []
     for line in _LINE.finditer(text):
         start = _skip(_QUOTED_REPLY, text, *line.span())
@@ -55,7 +58,7 @@ def _divide(text: str, spans: list[Span]) -> Iterator[list[Span]]:
 
 
 def _continues(line: str, following: str, width: int | None, is_punctuated: bool) -> bool:
-    """Whether `following` may carry on a sentence of `line`. `width` is the paragraph's, if it is hard-wrapped."""
+    """Whether a sentence may run on from `line` into `following`. `width` is None unless the paragraph is wrapped."""
     first_word, last_word = following.split(maxsplit=1)[0], line.rsplit(maxsplit=1)[-1].lower()
     opener = "".join(_WORD.findall(first_word)[:1])
     is_full = width is not None and len(line) + 1 + len(first_word) > _FULL_SHARE * width
@@ -63,7 +66,7 @@ def _continues(line: str, following: str, width: int | None, is_punctuated: bool
         return False
     if _MARKER.match(following):  # Wrapping can also put a number or a dash first: "she was only\n12. Later…".
         return is_full and not _MARKER.match(line) and last_word in _UNFINISHED | _PROBABLY_UNFINISHED
-    if _ENDS_SENTENCE.search(line):  # It may be an abbreviation's stop, which is decided along with the others.
+    if _ENDS_SENTENCE.search(line):  # The stop may be an abbreviation's. `split_sentences` decides that.
         return True
     if last_word in _UNFINISHED or (line[-1] in "-\u00ad" and first_word[0].islower()):
         return True

@@ -10,20 +10,20 @@ TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", "")
 )
-# As text is copied from a PDF: "govern-⏎ment". The second half of "well-⏎known" is a word of its own.
+# A word with a hyphen at a line's end, as in text that is copied from a PDF: "govern-⏎ment" or "well-⏎known".
 _BROKEN_WORD = re.compile(r"(?<![^\W\d_])([^\W\d_]+)([-\u2010\u00ad])[ \t]*(?:\r\n?|\n)[ \t]*([^\W_]+)")
 _FIRST_WORD = re.compile(r"^\W*\w")
 
 
 def plain_letters(text: str) -> str:
-    """With straight quotes, and ordinary letters in place of ligatures and wide, bold or otherwise styled ones."""
+    """Straightens quotation marks, and replaces ligatures and wide, bold or otherwise styled letters by plain ones."""
     return unicodedata.normalize("NFKC", text.translate(TYPOGRAPHY))
 
 
 def normalize(text: str) -> str:
-    """Plain letters, whole words, single spaces, a first capital and no final full stop.
+    """The text with plain letters, rejoined words, single spaces, a capital first letter and no final full stop.
 
-    A model that is trained and served on this form cannot change its verdict over any of them.
+    A model that is trained and served on this form gives the same verdict however those things were typed.
     """
     if not text.isprintable():  # It may have a line break.
         text = _BROKEN_WORD.sub(_rejoin, text)

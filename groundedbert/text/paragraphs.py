@@ -1,4 +1,4 @@
-"""Finding the sentences of a pasted text. A sentence that is merged with the next can hide its mistake."""
+"""Splitting a pasted text into sentences. Each is judged alone, because a model can miss a mistake among several."""
 
 import re
 from collections.abc import Iterator
@@ -10,22 +10,22 @@ from groundedbert.text.lines import OPENERS, Span, find_blocks
 _EMOJI = "\u2600-\u27bf\u2b50\U0001f000-\U0001faff\ufe0f\u200d"
 _FACE = rf"(?:[{_EMOJI}]|[:;]-?[)(DP](?!\w))"
 _FOOTNOTE = r"(?:\[[^\[\]]{1,30}\]|:\d+)"
-# Where a sentence may end: at its marks, with the quotes, footnotes and faces after them, or at a face alone.
+# A sentence may end at punctuation, with any quotes, footnotes and faces (emoji or ":)") after it, or at a face alone.
 _POSSIBLE_END = re.compile(rf"(?:(?P<marks>[.?!…]+)(?P<closers>[\"'”’)\]*_]*){_FOOTNOTE}*|{_FACE})(?: ?{_FACE})*")
 _WORD_GAP = re.compile(r"[^\w.'’]")
 _NEXT_WORD = re.compile(r"(\s*)([\"'“‘(\[*_]*)(\w*)")
 _SPEAKER = re.compile(r"\s*(I|[A-Z][\w.]+( [A-Z]\w+)?) (said|asked|replied|shouted|cried|whispered|says|asks|added)\b")
 _INLINE_NUMBER = re.compile(r"(?<=: )1$")
-# The library's own list lacks these, or ends a sentence at them when a number follows.
+# sentencex does not know these abbreviations, or ends a sentence at them when a number follows.
 _ABBREVIATIONS = frozenset(
     "al approx appt avg ca cf ch eq eqs esp est excl ext figs govt ibid incl misc pp ref refs resp sec tel vol".split()
 )
-# How far back and ahead the decision about one mark looks, which keeps the time linear in the text's length.
+# Only this many characters on each side of a mark are looked at, which keeps the time linear in the text's length.
 _CONTEXT = 40
 
 
 def split_sentences(text: str) -> list[tuple[str, bool]]:
-    """The whole text in pieces, each with whether it is a sentence and not the space or the marks between two."""
+    """The whole text, in order, as (piece, is_sentence). The other pieces are whatever lies between sentences."""
     pieces, done = [], 0
     for block in find_blocks(text):
         for start, end in _sentences(text, block[0][0], block[-1][1]):
@@ -51,7 +51,7 @@ def _ends_sentence(before: str, mark: re.Match[str], after: str) -> bool:
     last, marks = _WORD_GAP.split(before)[-1], mark["marks"]
     gap, opening, word = _NEXT_WORD.findall(after)[0]
     is_opener = word.istitle() and word.lower() in OPENERS
-    if not gap:  # A forgotten space, as opposed to "example.com" or "3.5".
+    if not gap:  # The writer may have forgotten the space, but "example.com" and "3.5" end no sentence.
         return is_opener and not opening and (not marks or (len(last) > 1 and last.isalpha()))
     if not word:
         return bool(marks) and after.lstrip()[:1] not in ".,;:-–—"
@@ -67,7 +67,7 @@ def _ends_sentence(before: str, mark: re.Match[str], after: str) -> bool:
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:
-    """Without the space around it, a reply's ">", or a quotation mark or bracket that is unpaired here."""
+    """The span without the spaces around it, an email reply's ">", or an unpaired quotation mark or bracket."""
     sentence = text[start:end]
     start, end = end - len(sentence.lstrip().lstrip("> ")), start + len(sentence.rstrip())
     paired = re.sub(_FACE, "", sentence)

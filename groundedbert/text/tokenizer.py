@@ -1,4 +1,4 @@
-"""Text to token ids, the same way for training and serving, without transformers."""
+"""Turning text into token ids. Training and serving both use this, and it does not import transformers."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from groundedbert.tasks.task import Texts
 from groundedbert.text.normalize import normalize
 
 TOKENIZER_FILE = "tokenizer.json"
-_CHARACTERS_A_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Tokens:
 
 
 class Batch(NamedTuple):
-    """The model's arguments, in order: [inputs, longest input], padded on the right."""
+    """The model's three arguments, in order. Each has a row for each input, padded on the right to the longest."""
 
     input_ids: NDArray[np.int64]
     attention_mask: NDArray[np.int64]
@@ -47,14 +47,14 @@ class Tokenizer:
 
     @classmethod
     def from_backend(cls, backend: tokenizers.Tokenizer, max_length: int, pad_id: int, normalize_text: bool) -> Self:
-        """Wraps a copy of `backend` in which no text can spell a special token."""
+        """Wraps a copy of `backend` that reads a typed special token, such as "[SEP]", as ordinary text."""
         spec = json.loads(backend.to_str()) | {"truncation": None, "padding": None}
         special = {token["content"] for token in spec["added_tokens"] if token["special"]}
         if spec["model"]["type"] == "Unigram":
-            # DeBERTa's special tokens are also ordinary pieces. No word can match a piece that has a space in it.
+            # DeBERTa's special tokens are also in its vocabulary. With a space in front, no typed word matches them.
             vocab = spec["model"]["vocab"]
             spec["model"]["vocab"] = [[f" {piece}" if piece in special else piece, score] for piece, score in vocab]
-            # Added tokens past the vocabulary take their ids from their order, so those must stay.
+            # Added tokens that lie past the vocabulary are numbered by their order, so none of those may be removed.
             spec["added_tokens"] = [t for t in spec["added_tokens"] if not t["special"] or t["id"] >= len(vocab)]
         return cls(tokenizers.Tokenizer.from_str(json.dumps(spec)), max_length, pad_id, normalize_text)
 
@@ -68,7 +68,7 @@ class Tokenizer:
 
     @staticmethod
     def load(folder: Path) -> "Tokenizer":
-        """Models on one encoder get the same object: DeBERTa's vocabulary takes 100 MB."""
+        """Models with the same tokenizer share one object, because DeBERTa's vocabulary takes 100 MB."""
         spec, settings = ((folder / name).read_bytes() for name in (TOKENIZER_FILE, "tokenizer_settings.json"))
         key = hashlib.sha256(spec + settings).digest()
         tokenizer = _loaded.get(key) or Tokenizer(tokenizers.Tokenizer.from_buffer(spec), **json.loads(settings))
@@ -96,6 +96,10 @@ class Tokenizer:
         encoding = self.backend.post_process(first, *rest)
         return Tokens(encoding.ids, encoding.type_ids)
 
+    def fits(self, texts: Texts) -> bool:
+        parts, room = self._tokenize(texts)
+        return sum(map(len, parts)) <= room
+
     def _tokenize(self, texts: Texts) -> tuple[list[tokenizers.Encoding], int]:
         """Each text's tokens, and how many tokens fit beside the special ones that the model needs around them."""
         prepared = map(normalize, texts) if self.normalize_text else texts
@@ -103,8 +107,8 @@ class Tokenizer:
         return parts, self.max_length - self.backend.num_special_tokens_to_add(len(texts) > 1)
 
     def encode_short(self, inputs: Sequence[Texts]) -> dict[Texts, Tokens]:
-        """What `encode` gives for those that plainly fit, twice as fast and on all cores. The rest are left out."""
-        short = [texts for texts in inputs if sum(map(len, texts)) <= _CHARACTERS_A_TOKEN * self.max_length]
+        """A faster `encode` for many inputs, on all cores. Any that may be over the limit is left out of the result."""
+        short = [texts for texts in inputs if sum(map(len, texts)) <= _CHARACTERS_PER_TOKEN * self.max_length]
         prepared = (tuple(map(normalize, texts)) if self.normalize_text else texts for texts in short)
         encodings = self.backend.encode_batch_fast([texts if len(texts) > 1 else texts[0] for texts in prepared])
         pairs = zip(short, encodings, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from groundedbert.text.tokenizer import Tokenizer, Tokens
 
-# BERT's settings for SQuAD.
+# In tokens, as BERT used for SQuAD: a window's length, the step between windows, and the longest question.
 _LENGTH, _STRIDE, _QUESTION_LENGTH = 384, 128, 64
 
 
@@ -15,10 +15,10 @@ class Window:
     first: int
     """Where the passage begins among the tokens."""
     offsets: list[tuple[int, int]]
-    """For each of its tokens, the characters that it covers in the whole passage."""
+    """For each of the window's passage tokens, its start and end in the whole passage, in characters."""
 
     def locate(self, start: int, end: int) -> tuple[int, int]:
-        """The first and last token of those characters, or [CLS] twice if the window lacks any of them."""
+        """The places of the first and last token of passage[start:end], or (0, 0) if it is not all in this window."""
         covering = [index for index, (left, right) in enumerate(self.offsets) if left < end and right > start]
         if not covering or self.offsets[0][0] > start or self.offsets[-1][1] < end:
             return 0, 0

@@ -14,11 +14,11 @@ class TokenizedWord:
     text: str
     start: int
     places: tuple[int, ...]
-    """In what `Tokenizer.encode` gives, where [CLS] is at 0."""
+    """The places of its tokens in the result of `Tokenizer.encode`, where [CLS] is at 0."""
 
 
 def tokenized_words(tokenizer: Tokenizer, text: str) -> list[TokenizedWord]:
-    """As they were typed, unless normalising joins or splits some. Those that would be truncated are left out."""
+    """The words within the token limit. They are spelt as typed, unless normalising changes how many there are."""
     read = normalize(text) if tokenizer.normalize_text else text
     encoding, found, typed = tokenizer.backend.encode(read), list(WORD.finditer(read)), list(WORD.finditer(text))
     owner = {character: place for place, span in enumerate(encoding.offsets) for character in range(*span)}

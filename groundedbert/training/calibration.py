@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from accelerate import Accelerator
 from scipy.optimize import minimize_scalar
 
 from groundedbert.data.datasets.examples import Example
-from groundedbert.engines.accelerator import ready_for_autocast
+from groundedbert.engines.accelerator import running
 from groundedbert.kinds.classifier.networks import predictor_of
 from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.modeling.model import GroundedBERTModel
@@ -16,10 +15,9 @@ FEWEST_EXAMPLES = 5
 _ENOUGH_EXAMPLES = 50
 
 
-def logits_of(accelerator: Accelerator, model: GroundedBERTModel, examples: Sequence[Example]) -> Logits:
+def logits_of(model: GroundedBERTModel, examples: Sequence[Example]) -> Logits:
     """The uncalibrated logits, on the device and in the precision that training uses."""
-    model.to(accelerator.device).eval()
-    with ready_for_autocast(accelerator, model), accelerator.autocast():
+    with running(model):
         return predictor_of(model).logits_of(example.texts for example in examples)
 
 

@@ -16,14 +16,13 @@ from groundedbert.data.datasets.holdout import hold_out, hold_out_by_label
 from groundedbert.data.datasets.labelled import Labelled
 from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.engines.batching import group_by_length
-from groundedbert.errors import InputError
 from groundedbert.evaluation.any_task import evaluate_model
 from groundedbert.evaluation.classification import score
 from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.modeling import checkpoint
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.tasks.builtin import MNLI
-from groundedbert.tasks.task import Output, Task, Texts
+from groundedbert.tasks.task import Output, Task
 from groundedbert.training import teacher
 from groundedbert.training.augment import unrelated_pair
 from groundedbert.training.calibration import fit_temperature, logits_of
@@ -60,7 +59,7 @@ def finetune(data: TrainingData, settings: FinetuneSettings, output: Path, stage
     if settings.limit:  # A short run should not spend most of its time on scoring.
         held_out = held_out[: max(_FEWEST_HELD_OUT, settings.limit // 10)]
     model, state = _train(accelerator, data, train, settings, output, stage)
-    config = _measured(accelerator, model, held_out) if held_out and accelerator.is_main_process else model.config
+    config = _measured(model, held_out) if held_out and accelerator.is_main_process else model.config
     states = [state]
     if held_out and trains_on_every_row(data.task, data.examples) and (settings.limit or math.inf) > len(train):
         del model  # It was a trial, which has given the temperature and the scores.
@@ -98,7 +97,7 @@ def _train(
     extra = random.Random(schedule.seed).sample(data.extra, len(data.extra))
     if settings.teacher or settings.self_distil:
         taught_by = teacher.load_teacher(settings.teacher, task) if settings.teacher else model
-        train = teacher.relabelled(accelerator, taught_by, train)
+        train = teacher.relabelled(taught_by, train)
         model.config = model.config.replace(temperature=teacher.TEMPERATURE)
 
     def batches(epoch: int, chance: random.Random) -> list[list[Sample]]:
@@ -124,23 +123,16 @@ def _train(
 
 
 def _assembler(model: GroundedBERTModel, train: Sequence[Example], data: TrainingData) -> PremiseAssembler:
-    def fits(texts: Texts) -> bool:
-        try:
-            model.tokenizer.encode(texts)
-        except InputError:
-            return False
-        return True
-
     own = (text.strip() for example in train for text in example.texts)
-    return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, fits)
+    return PremiseAssembler(list(dict.fromkeys([*own, *data.sentences])), data.paragraphs, model.tokenizer.fits)
 
 
-def _measured(accelerator: Accelerator, model: GroundedBERTModel, held_out: Labelled) -> CheckpointConfig:
+def _measured(model: GroundedBERTModel, held_out: Labelled) -> CheckpointConfig:
     """The model's config, with the temperature and the scores that the held-out examples give."""
     task = model.config.require_task()
     if task.output is not Output.LABEL:
         return model.config.replace(scores={HELD_OUT_TITLE: evaluate_model(model, held_out)})
-    logits = logits_of(accelerator, model, held_out)
+    logits = logits_of(model, held_out)
     temperature = fit_temperature(logits, held_out)
     scores = score(task, softmax(logits, temperature), [example.label for example in held_out])
     return model.config.replace(temperature=temperature, scores={HELD_OUT_TITLE: scores})

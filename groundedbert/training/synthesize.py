@@ -8,7 +8,6 @@ from tqdm import tqdm
 from groundedbert.data.datasets.examples import Example
 from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.kinds.classifier.predictor import Predictor
-from groundedbert.kinds.classifier.verdicts import softmax
 from groundedbert.text.normalize import normalize
 from groundedbert.training.corrupt import Corrupter, certain_error
 from groundedbert.training.finetune import HELD_OUT_EXAMPLES
@@ -32,7 +31,7 @@ def synthesize(examples: Sequence[Example], sentences: Sequence[str], count: int
 
 
 def label(teacher: Predictor, sentences: Sequence[str]) -> list[Example]:
-    probabilities = softmax(teacher.logits_of((text,) for text in sentences), teacher.config.temperature).tolist()
+    probabilities = teacher.probabilities_of((text,) for text in sentences).tolist()
     return [Example((text,), tuple(row)) for text, row in zip(sentences, probabilities, strict=True)]
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from accelerate import Accelerator
-
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.data.datasets.examples import Example
@@ -34,9 +32,9 @@ def load_teacher(source: str, task: Task) -> GroundedBERTModel:
     return candidate.model.freeze()
 
 
-def relabelled(accelerator: Accelerator, teacher: GroundedBERTModel, examples: Sequence[Example]) -> list[Example]:
+def relabelled(teacher: GroundedBERTModel, examples: Sequence[Example]) -> list[Example]:
     """The examples, with the teacher's probabilities as their targets."""
-    probabilities = softmax(logits_of(accelerator, teacher, examples), TEMPERATURE)
+    probabilities = softmax(logits_of(teacher, examples), TEMPERATURE)
     agreement = (probabilities.argmax(axis=1) == [example.label for example in examples]).mean()
     if agreement < _LEAST_AGREEMENT:
         raise CheckpointError(

@@ -91,7 +91,7 @@ def _check(job: Job) -> str:
 
 
 def _evaluate(job: Job, checkpoint: Checkpoint) -> str:
-    from groundedbert.evaluation.comparison import measure
+    from groundedbert.evaluation.classification import measure
 
     data = _evaluation_set(job, EvaluationSet.objects.all())
     with registry.using(checkpoint) as folder:

@@ -1,11 +1,10 @@
 """Labelled examples from a task's table."""
 
-import math
 from dataclasses import dataclass
 
 from groundedbert.data.tables.sources import USUAL, Layout, Source, TaskTable, label_column_names, read_inputs
-from groundedbert.data.tables.table import lacks_column, listed
-from groundedbert.errors import DataError, InputError
+from groundedbert.data.tables.table import lacks_column, listed, parse_number
+from groundedbert.errors import DataError
 from groundedbert.tasks.task import Output, Task, Texts, name_key, plain_label
 from groundedbert.text.checks import check_texts
 
@@ -66,14 +65,12 @@ def examples_in(inputs: TaskTable, negations: bool = False) -> list[Example]:
         raise DataError(f"{table.name} {lacks_column(label_column_names(task), table.columns)}")
     examples = []
     for row in table.rows():
-        try:
-            if row.error:
-                raise DataError(row.error)
+        with table.reading(row):
             texts = inputs.texts(row)
             if label_column is None:
                 target = _probabilities([row.cells[index] for index in soft if index is not None])
             elif task.output is Output.SCORE:
-                target = (_score(row.cells[label_column]),)
+                target = (parse_number(row.cells[label_column], "score"),)
             elif negations and (denied := _denied(row.cells[label_column], task)):
                 target = tuple((name != denied) / (len(task.labels) - 1) for name in task.label_names)
             elif label := parse_label(row.cells[label_column], inputs):
@@ -84,24 +81,9 @@ def examples_in(inputs: TaskTable, negations: bool = False) -> list[Example]:
                 examples.append(Example(check_texts(texts, task), target))
             elif not task.is_own:  # QQP's published files have blank questions, which count in its scores.
                 examples.append(Example(texts, target))
-        except (DataError, InputError) as error:
-            raise DataError(f"{table.name}, line {row.line}: {error}") from error
     if not examples:
         raise DataError(f"{table.name} has no labelled rows.")
     return examples
-
-
-def _number(cell: str) -> float:
-    return float(cell.replace(",", "."))  # Spreadsheets in much of Europe write 3,8.
-
-
-def _score(cell: str) -> float:
-    try:
-        if math.isfinite(score := _number(cell)):
-            return score
-    except ValueError:
-        pass
-    raise DataError(f"The score {cell[:40]!r} is not a number.")
 
 
 def _denied(cell: str, task: Task) -> str | None:
@@ -111,10 +93,7 @@ def _denied(cell: str, task: Task) -> str | None:
 
 
 def _probabilities(cells: list[str]) -> tuple[float, ...]:
-    try:
-        target = tuple(map(_number, cells))
-    except ValueError as error:
-        raise DataError(f"A label's probability is not a number ({error}).") from error
+    target = tuple(parse_number(cell, "probability") for cell in cells)
     if not (min(target) >= 0 and abs(sum(target) - 1) < 0.01):
         raise DataError("The labels' probabilities do not add up to 1.")
     return target

@@ -29,10 +29,9 @@ def _labels_in(table: Table, column: int) -> tuple[str, ...]:
     """Each label in its commonest spelling."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for row in table.rows():
-        if row.error:  # Its cells may have shifted, so that a piece of text would be counted as a label.
-            raise DataError(f"{table.name}, line {row.line}: {row.error}")
-        if label := plain_label(row.cells[column]):
-            spellings[label_key(label)][label] += 1
+        with table.reading(row):  # A malformed row's cells may have shifted, so that a text would count as a label.
+            if label := plain_label(row.cells[column]):
+                spellings[label_key(label)][label] += 1
     labels = check_labels([counts.most_common(1)[0][0] for counts in spellings.values()])
     rows = [counts.total() for counts in spellings.values()]
     if 2 * rows.count(1) > sum(rows) and column_key(table.columns[column]) not in map(column_key, LABEL_NAMES):

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from groundedbert.data.tables.table import Row, Table, column_key, listed
-from groundedbert.errors import DataError
+from groundedbert.data.tables.table import Row, Table, column_key
 from groundedbert.tasks.own import MOST_LABELS
 from groundedbert.tasks.task import label_key
 
@@ -37,7 +36,7 @@ class Column:
     index: int
     name: str
     cells: Sequence[str]
-    """Those of a sample of rows, without the blank ones."""
+    """Its cells in a sample of rows, without the blank ones."""
     rows: int
     """The size of that sample."""
 
@@ -105,19 +104,3 @@ def find_texts(columns: Sequence[Column]) -> list[Column]:
     texts = texts or [column for column in worded if not column.is_bookkeeping]
     is_pair = len(texts) == 2 and not any(column.is_named(*_WHOLE_INPUT_NAMES, *_NOTE_NAMES) for column in texts)
     return texts if len(texts) == 1 or is_pair else []
-
-
-def unclear_labels(table: Table, columns: Sequence[Column]) -> DataError:
-    counts = [f"{column.name[:25]} {len(column.values):,}" for column in columns]
-    return DataError(
-        f"It is not clear which column of {table.name} holds the labels. A task needs from 2 to {MOST_LABELS} labels "
-        f"that repeat, and the columns have this many different values: {listed(counts)}. "
-        "Name the text columns and then the label's with the columns option."
-    )
-
-
-def unclear_texts(table: Table, what: str) -> DataError:
-    return DataError(
-        f"It is not clear where {table.name} has {what}. Its columns are: "
-        f"{listed(table.columns).removesuffix('.')}. Say which to read with the columns option."
-    )

@@ -5,20 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from groundedbert.data.tables.columns import (
-    LABEL_NAMES,
-    TEXT_NAMES,
-    Column,
-    find_labels,
-    find_texts,
-    sample_columns,
-    unclear_labels,
-    unclear_texts,
-)
+from groundedbert.data.tables.columns import LABEL_NAMES, TEXT_NAMES, Column, find_labels, find_texts, sample_columns
 from groundedbert.data.tables.formats import Source, read_table
 from groundedbert.data.tables.header import TOP_ROWS, NoHeaderError, column_letters, looks_like_header
-from groundedbert.data.tables.table import Header, Layout, Table, Wanted, column_key
+from groundedbert.data.tables.table import Header, Layout, Table, Wanted, column_key, listed
 from groundedbert.errors import DataError
+from groundedbert.tasks.own import MOST_LABELS
 from groundedbert.tasks.task import Task, label_key
 
 _SAMPLE_ROWS = 2000
@@ -42,17 +34,22 @@ def open_to_learn(source: Source, task_name: str, layout: Layout) -> tuple[Table
     if len(texts) > 1 and not is_pair:
         label = texts.pop()
     if label is None:
-        raise unclear_labels(table, columns)
+        counts = [f"{column.name[:25]} {len(column.values):,}" for column in columns]
+        raise DataError(
+            f"It is not clear which column of {table.name} holds the labels. A task needs from 2 to {MOST_LABELS} "
+            f"labels that repeat, and the columns have this many different values: {listed(counts)}. "
+            "Name the text columns and then the label's with the columns option."
+        )
     texts = texts or find_texts([column for column in columns if column != label])
     if not texts:
-        raise unclear_texts(table, "the text, or the pair of texts")
+        raise _unclear_texts(table, "the text, or the pair of texts")
     if label_key(label.name) in label.values:
         table = _without_header(table, texts[0], label, layout, task_name)
     return table, tuple(column.index for column in texts), label.index
 
 
 def open_to_judge(source: Source, task: Task, layout: Layout) -> tuple[Table, tuple[int, ...], int | None]:
-    """The same for a task that has a model, where the label is optional. Its training file's names come first."""
+    """As `open_to_learn`, for a trained task. The label is optional, and the training file's names are tried first."""
     count = len(task.fields)
     trained, trained_label = task.columns[:count], task.columns[count:]
     table = _open(source, [(*trained[:1], *TEXT_NAMES)] * count, layout, exact=task.columns)
@@ -73,7 +70,7 @@ def open_to_judge(source: Source, task: Task, layout: Layout) -> tuple[Table, tu
         # Without a label or a usual name to show that the first row is a header, it may be a text to judge.
         has_header = label or not table.grid or layout.header_row is not None
         if len(texts) != count or not (has_header or all(column.is_named(*TEXT_NAMES) for column in texts)):
-            raise unclear_texts(table, f"the {' and the '.join(trained or task.field_names)}")
+            raise _unclear_texts(table, f"the {' and the '.join(trained or task.field_names)}")
     if label and is_label(label.name):
         table = _without_header(table, texts[0], label, layout, task.name)
     return table, tuple(column.index for column in texts), label.index if label else None
@@ -94,13 +91,20 @@ def _open(source: Source, likely: Wanted, layout: Layout, exact: Sequence[str] =
     return table
 
 
+def _unclear_texts(table: Table, what: str) -> DataError:
+    return DataError(
+        f"It is not clear where {table.name} has {what}. Its columns are: "
+        f"{listed(table.columns).removesuffix('.')}. Say which to read with the columns option."
+    )
+
+
 def _all_named(table: Table, columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
     found = [columns[index] for name in names if (index := table.find([name])) is not None]
     return found if len(found) == len(names) else []
 
 
 def _without_header(table: Table, text: Column, label: Column, layout: Layout, task_name: str) -> Table:
-    """For a table whose label column seems to be named after one of its labels, so that the first row may be data."""
+    """Reads the first row as data if it seems to be. This is asked when the label column's name is itself a label."""
     grid = table.grid
     # A label may be called "label", or after its task, as "spam" is. The cell beside it then decides.
     may_be_header = label.is_named(task_name, *LABEL_NAMES) and len(text.name.split()) <= 2

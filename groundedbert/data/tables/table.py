@@ -1,11 +1,13 @@
 """A table of text cells, whatever it was read from."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from groundedbert.data.files import DataFile
-from groundedbert.errors import DataError
+from groundedbert.errors import DataError, InputError
 from groundedbert.tasks.task import name_key
 
 MOST_COLUMNS = 1000
@@ -107,6 +109,16 @@ class Table:
 
         return cls(name, columns, rows, grid)
 
+    @contextmanager
+    def reading(self, row: Row) -> Iterator[None]:
+        """Refuses a malformed row. That error, or one from the block, is given the table's name and the row's line."""
+        try:
+            if row.error:
+                raise DataError(row.error)
+            yield
+        except (DataError, InputError) as error:
+            raise DataError(f"{self.name}, line {row.line}: {error}") from error
+
     def find(self, names: Sequence[str]) -> int | None:
         """The column that has the earliest of `names`."""
         keys = list(map(column_key, self.columns))
@@ -138,8 +150,16 @@ def column_key(name: str) -> str:
     return name_key(name.replace(",", " "))
 
 
+def parse_number(cell: str, what: str) -> float:
+    """`what` is the cell's name in the error, such as "score"."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(cell.replace(",", "."))):  # Spreadsheets in much of Europe write 3,8.
+            return number
+    raise DataError(f"The {what} {cell[:40]!r} is not a number.")
+
+
 def trimmed(cells: Sequence[str]) -> Sequence[str]:
-    """Without the blank cells at the end."""
+    """The row without the blank cells at its end."""
     if not "".join(cells).strip():
         return ()
     return cells[: next(end for end in range(len(cells), 0, -1) if cells[end - 1].strip())]
@@ -161,7 +181,7 @@ def require_few_cells(name: str, cells: int) -> None:
 
 
 def listed(names: Sequence[str]) -> str:
-    """For a message, which must stay short whatever the file holds."""
+    """The names, joined for a message. Long names and long lists are cut short."""
     filled = [" ".join(name.split()) for name in names if name.strip()]
     shown = [name if len(name) <= _NAME_LENGTH_LISTED else f"{name[:_NAME_LENGTH_LISTED]}…" for name in filled]
     return ", ".join(shown[:_COLUMNS_LISTED] + ["…"] * (len(shown) > _COLUMNS_LISTED))

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig
-from groundedbert.engines.accelerator import ready_for_autocast, start_accelerator
+from groundedbert.engines.accelerator import running
 from groundedbert.engines.batching import Batched
 from groundedbert.errors import CheckpointError
 from groundedbert.modeling.checkpoint import load_encoder
@@ -62,17 +62,16 @@ class Representer:
         return {name: StandardScaler().fit_transform(vectors) for name, vectors in views.items()}
 
 
-@torch.no_grad()
 def _represent(model: GroundedBERTModel, texts: Sequence[str], starts: Sequence[int] | None) -> Vectors:
-    accelerator, tokenizer, vectors = start_accelerator(), model.tokenizer, {}
+    tokenizer, vectors = model.tokenizer, {}
     inputs = [tokenizer.encode((text,), truncate=True) for text in texts]
 
     def token_states(batch: Sequence[Tokens], _alone: bool) -> Sequence[torch.Tensor]:
-        states = model.token_representations(*as_tensors(tokenizer.pad(batch), accelerator.device))
+        states = model.token_representations(*as_tensors(tokenizer.pad(batch), device))
         return states.float().cpu().split(list(map(len, batch)))
 
-    with ready_for_autocast(accelerator, model.to(accelerator.device).encoder), accelerator.autocast():
-        for index, rows in Batched(token_states, batch_tokens(accelerator.device)).as_finished(inputs, "Encoding"):
+    with running(model) as device:
+        for index, rows in Batched(token_states, batch_tokens(device)).as_finished(inputs, "Encoding"):
             if starts and (words := tokenized_words(tokenizer, texts[index])):
                 distances = [abs(word.start - starts[index]) for word in words]
                 rows = rows[list(words[distances.index(min(distances))].places)]

@@ -14,9 +14,9 @@ from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.upload_task import choose_task, labels_by_name
 from groundedbert.kinds.classifier.verdicts import Logits, softmax
 from groundedbert.kinds.kind import Report, Upload
-from groundedbert.modeling.finite import require_finite
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import explained
+from groundedbert.modeling.weight_files import require_finite
 from groundedbert.tasks.builtin import COLA, MNLI
 
 _LARGEST_DRIFT = 0.15
@@ -50,7 +50,7 @@ def check(upload: Upload) -> Report:
 
     upload.announce("Compiling")
     model.save_pretrained(upload.target)
-    served = softmax(Predictor.load(upload.target).logits_of(texts), model.config.temperature)
+    served = Predictor.load(upload.target).probabilities_of(texts)
     expected = softmax(logits[:, [labels.index(name) for name in task.label_names]], model.config.temperature)
     if not np.abs(served - expected).max() <= _LARGEST_DRIFT:
         raise CheckpointError(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from groundedbert.checkpoints.config import CheckpointConfig, find_checkpoint
 from groundedbert.engines.batching import Batched
@@ -14,7 +15,7 @@ from groundedbert.engines.loading import choose_backend, load_network
 from groundedbert.engines.network import Network
 from groundedbert.engines.scheduler import MakeScheduler
 from groundedbert.errors import InputError
-from groundedbert.kinds.classifier.verdicts import Judge, Logits, Outcome, Prediction, require_all
+from groundedbert.kinds.classifier.verdicts import Judge, Logits, Outcome, Prediction, require_all, softmax
 from groundedbert.tasks.task import Texts
 from groundedbert.text.checks import check_texts
 from groundedbert.text.language import check_english, load_language_data
@@ -123,3 +124,7 @@ class Predictor:
     def logits_of(self, inputs: Iterable[Texts]) -> Logits:
         """The logits for a data set that is being scored, so no input is refused for its length or its language."""
         return self.logits(list(map(self.tokenizer.encode_to_fit, inputs)), "Scoring")
+
+    def probabilities_of(self, inputs: Iterable[Texts]) -> NDArray[np.float64]:
+        """The calibrated probabilities that follow from `logits_of`."""
+        return softmax(self.logits_of(inputs), self.config.temperature)

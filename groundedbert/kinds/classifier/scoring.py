@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1024
 class Size:
     rows: int
     width: int
-    """Of the widest row, which a note can make wider than the header."""
+    """The number of cells in the widest row, which a note can make wider than the header."""
 
 
 @dataclass(frozen=True, slots=True)

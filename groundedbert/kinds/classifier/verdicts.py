@@ -68,7 +68,7 @@ class Judge:
         return [verdict if is_finite else None for verdict, is_finite in zip(verdicts, answered, strict=True)]
 
     def logits(self, batch: Sequence[Tokens], alone: bool) -> Logits:
-        """Before calibration."""
+        """The logits before they are divided by the temperature."""
         return self._parts(batch, alone).sum(axis=1)
 
     def _parts(self, batch: Sequence[Tokens], alone: bool) -> Logits:

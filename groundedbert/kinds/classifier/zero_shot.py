@@ -14,19 +14,6 @@ DEFAULT_TEMPLATE = "This example is {}."
 MAX_LABELS = 64
 
 
-def classify(
-    predictor: Predictor,
-    text: object,
-    labels: Sequence[object],
-    *,
-    template: object = DEFAULT_TEMPLATE,
-    multi_label: bool = False,
-    truncate: bool = False,
-) -> list[tuple[str, float]]:
-    """Each label with its score, best first."""
-    return rank(predictor, encode_pairs(predictor, text, labels, template, truncate), multi_label)
-
-
 def encode_pairs(
     predictor: Predictor, text: object, labels: Sequence[object], template: object, truncate: bool
 ) -> dict[str, Tokens]:

@@ -7,9 +7,9 @@ from groundedbert.errors import CheckpointError
 from groundedbert.kinds.kind import Report, Upload
 from groundedbert.kinds.matcher.matcher import Matcher, networks_of
 from groundedbert.kinds.matcher.networks import token_scores
-from groundedbert.modeling.finite import require_finite
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import explained
+from groundedbert.modeling.weight_files import require_finite
 
 _CAPTION = "A brown dog jumps into the water."
 _LARGEST_DRIFT = 0.05

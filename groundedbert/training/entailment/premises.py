@@ -18,7 +18,7 @@ from groundedbert.training.entailment.logic import logical_pair
 # How often a premise has 2, 3, … 20 sentences. Short ones teach more for each token.
 _SIZES = range(2, 21)
 _SIZE_WEIGHTS = (20, 20, 22, 10, 6, 4, 3, 2, 2, 1.5, 1.5, 1, 1, 1, 1, 1, 1, 1, 1)
-# For each labelled example:
+# How many examples of each sort are made for each labelled one.
 _SURROUNDED_SHARE = 0.55
 _CLAIM_SHARE = 0.4
 _LOGIC_SHARE = 0.25

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -33,15 +32,13 @@ class _Copy:
 class Pretraining(nn.Module):
     """The sum of the tasks' losses. Its word head and region head are needed only here, and are not saved."""
 
-    def __init__(self, accelerator: Accelerator, pairs: Pairs, tasks: Sequence[PretrainingTask], copies: int) -> None:
+    def __init__(self, pairs: Pairs, tasks: Sequence[PretrainingTask], copies: int) -> None:
         super().__init__()
         self.pairs, self.tasks, self.grounding = pairs, tasks, pairs.model.require_grounding()
         self.method = self.grounding.config.traits
         vocabulary = sorted({token for tokens in pairs.tokens for token in tokens.ids[1:-1]})
-        self.vocabulary = torch.tensor(vocabulary, device=accelerator.device)
-        self.copies = [
-            _masked_copy(accelerator, pairs, vocabulary, seed) for seed in range(copies * ("words" in tasks))
-        ]
+        self.vocabulary = torch.tensor(vocabulary, device=pairs.photos.device)
+        self.copies = [_masked_copy(pairs, vocabulary, seed) for seed in range(copies)] if "words" in tasks else []
         assert pairs.cached
         self.copies.append(_Copy(pairs.cached, [[UNMASKED] * len(tokens) for tokens in pairs.tokens]))
         cross_modal, sample = self.grounding.require_cross_modal(), pairs.photos[[0]]
@@ -107,12 +104,12 @@ def with_wrong_photos(photo_of: Tensor, scores: Tensor) -> Tensor:
     return torch.cat([photo_of[:, None], others.softmax(dim=1).multinomial(1)], dim=1)
 
 
-def _masked_copy(accelerator: Accelerator, pairs: Pairs, vocabulary: Sequence[int], seed: int) -> _Copy:
+def _masked_copy(pairs: Pairs, vocabulary: Sequence[int], seed: int) -> _Copy:
     mask_id, chance = pairs.model.source_tokenizer.mask_token_id, random.Random(seed)
     if mask_id is None:
         raise CheckpointError("This encoder's tokenizer has no mask token. Leave the words task out.")
     masked, targets = zip(*(mask_words(tokens, mask_id, vocabulary, chance) for tokens in pairs.tokens), strict=True)
-    return _Copy(cache_captions(accelerator, pairs.model, masked), targets)
+    return _Copy(cache_captions(pairs.model, masked), targets)
 
 
 def _mean(losses: Tensor) -> Tensor:

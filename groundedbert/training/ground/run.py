@@ -42,10 +42,10 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
     if accelerator.num_processes > 1:
         raise DeviceError("Grounding compares each caption with a whole batch's photos. Run it without torchrun.")
     model, photo_encoder = _reopen(settings, stage) if settings.start_from else _build(settings, stage)
-    pairs = Pairs.of(accelerator, model, photo_encoder, photos)
+    pairs = Pairs.of(model, photo_encoder, photos)
     del photo_encoder
     if not settings.trained_layers:
-        pairs = pairs.with_cache(accelerator)
+        pairs = pairs.with_cache()
     train, held_out = hold_out(range(len(photos)), _HELD_OUT_PHOTOS)
     captions = pairs.captions_of(train).tolist()
     if not settings.start_from:
@@ -58,29 +58,30 @@ def ground(photos: Sequence[Photo], settings: GroundSettings, output: Path, stag
         order = chance.sample(captions, len(captions))
         return [order[start : start + schedule.batch_size] for start in range(0, len(order), schedule.batch_size)]
 
-    objective = make_objective(accelerator, pairs, settings, train)
+    objective = make_objective(pairs, settings, train)
     state = state_file(output, settings, model.config, photos)
     fit(accelerator, objective, batches, objective, schedule, state, {"encoder.": _ENCODER_PACE})
     if held_out:
-        model.config = model.config.replace(scores={"held-out photos": recall(accelerator, pairs, held_out)})
+        model.config = model.config.replace(scores={"held-out photos": recall(pairs, held_out)})
     model.save_pretrained(output, half=True)
     state.unlink(missing_ok=True)
     return model.config
 
 
-def make_objective(accelerator: Accelerator, pairs: Pairs, settings: GroundSettings, train: Sequence[int]) -> nn.Module:
+def make_objective(pairs: Pairs, settings: GroundSettings, train: Sequence[int]) -> nn.Module:
     if settings.start_from:
         return MultipleChoice(pairs, train)
     if settings.cross_modal:
-        return Pretraining(accelerator, pairs, settings.tasks, settings.masked_copies)
+        return Pretraining(pairs, settings.tasks, settings.masked_copies)
     return Contrastive(pairs)
 
 
 def _build(settings: GroundSettings, stage: Stage) -> tuple[GroundedBERTModel, PhotoEncoder]:
     encoder, encoder_folder = hub.locate(settings.encoder)
-    origin, place = loading.locate(settings.image_encoder)
+    source = loading.source_named(settings.image_encoder)
+    origin = None if isinstance(source, Path) else source  # A path means nothing on another machine.
     pretrained = load_pretrained(encoder_folder)
-    photo_encoder = loading.load_photo_encoder(place, settings.grid, settings.boxes)
+    photo_encoder = loading.load_photo_encoder(loading.place_of(source), settings.grid, settings.boxes)
     shared = {name: value for name, value in vars(settings).items() if name in GroundingConfig.model_fields}
     module = GroundingConfig.model_validate(shared | {"image_size": photo_encoder.width, "image_encoder": origin})
     module = module.replace(layers=min(module.layers, pretrained.transformer.config.num_hidden_layers))

@@ -9,8 +9,7 @@ from groundedbert.checkpoints.config import CheckpointConfig, find_checkpoint
 from groundedbert.data.datasets.examples import Example, examples_in
 from groundedbert.data.datasets.labelled import read_labelled
 from groundedbert.data.datasets.own import read_own_task
-from groundedbert.data.datasets.paragraphs import read_paragraphs
-from groundedbert.data.datasets.sentences import read_sentences
+from groundedbert.data.datasets.unlabelled import read_paragraphs, read_sentences
 from groundedbert.data.tables.sources import Layout, read_inputs
 from groundedbert.tasks.builtin import ALL_TASKS, MNLI
 from groundedbert.tasks.own import check_task_name

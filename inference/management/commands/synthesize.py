@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from groundedbert.data.datasets.examples import read_examples
-from groundedbert.data.datasets.sentences import read_sentences
+from groundedbert.data.datasets.unlabelled import read_sentences
 from groundedbert.data.tables.sources import Layout
 from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.tasks.builtin import COLA

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from groundedbert.errors import InputError
 from groundedbert.kinds.classifier.explanation import explain
-from groundedbert.kinds.classifier.zero_shot import classify
+from groundedbert.kinds.classifier.zero_shot import encode_pairs, rank
 from groundedbert.tasks.builtin import TASKS
 from inference.serving.live import live_models
 from inference.serving.model import LiveModel
@@ -80,14 +80,9 @@ def zero_shot(request: HttpRequest) -> HttpResponse:
     if form.is_bound:
         with form.showing_refusals():
             model, text, parameters = form.chosen_model(), form.texts[0], form.parameters()
-            scores = classify(
-                model.pipeline,
-                text,
-                parameters["candidate_labels"],
-                template=parameters["hypothesis_template"],
-                multi_label=parameters["multi_label"],
-                truncate=form.truncates,
-            )
+            labels, template = parameters["candidate_labels"], parameters["hypothesis_template"]
+            pairs = encode_pairs(model.pipeline, text, labels, template, form.truncates)
+            scores = rank(model.pipeline, pairs, parameters["multi_label"])
             curl = curl_call(request, f"/hf/zero-shot?model={model.name}", {"inputs": text, "parameters": parameters})
             context = {"bars": [Bar(*score) for score in scores], "model": model, "curl": curl}
     return with_status(render(request, "pages/zero_shot.html", context | {"form": form}), form.refusal)

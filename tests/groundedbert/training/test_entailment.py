@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from groundedbert.data.datasets.examples import Example
-from groundedbert.data.datasets.paragraphs import read_paragraphs
+from groundedbert.data.datasets.unlabelled import read_paragraphs
 from groundedbert.errors import DataError
 from groundedbert.training.entailment.claims import make_claim
 from groundedbert.training.entailment.logic import logical_pair

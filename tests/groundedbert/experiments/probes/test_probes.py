@@ -100,10 +100,10 @@ def test_a_word_in_two_categories_is_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("read", "text", "cause"),
     [
-        (read_concreteness, "Word,Conc.M\nowl,nan", "line 2: 'nan' is not a number"),
-        (read_concreteness, "Word,Conc.M\nowl,5\nTotal,21.5", "line 3: the rating 21.5 is not from 1 to 5"),
-        (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,0,maybe", "line 2: the label 'maybe'"),
-        (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,9,1", "line 2: a word's start lies outside"),
+        (read_concreteness, "Word,Conc.M\nowl,nan", "line 2: The rating 'nan' is not a number"),
+        (read_concreteness, "Word,Conc.M\nowl,5\nTotal,21.5", "line 3: The rating 21.5 is not from 1 to 5"),
+        (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,0,maybe", "line 2: The label 'maybe'"),
+        (read_wic, "sentence1,sentence2,start1,start2,label\na,b,0,9,1", "line 2: A word's start lies outside"),
     ],
 )
 def test_a_faulty_row_is_named(tmp_path, read, text, cause):

@@ -12,7 +12,6 @@ from torch.nn import functional
 from groundedbert import GroundedBERT
 from groundedbert.checkpoints.config import CheckpointConfig, CrossModalConfig, GroundingConfig
 from groundedbert.data.datasets.captions import read_photos
-from groundedbert.engines.accelerator import start_accelerator
 from groundedbert.features.pairs import Pairs
 from groundedbert.modeling.pretrained import load_pretrained
 from groundedbert.text.tokenizer import Tokens
@@ -34,14 +33,14 @@ def pairs_for(encoder_folder, scene_folder):
         torch.manual_seed(0)
         config = CheckpointConfig(grounding=GroundingConfig(method=method, **sizes | changes))
         model = GroundedBERT(config, load_pretrained(encoder_folder("bert"))).eval()
-        pairs = Pairs.of(start_accelerator(), model, scenes.QuarterDetector(), read_photos(scene_folder, "val"))
-        return pairs.with_cache(start_accelerator())
+        pairs = Pairs.of(model, scenes.QuarterDetector(), read_photos(scene_folder, "val"))
+        return pairs.with_cache()
 
     return build
 
 
 def step(pairs, tasks):
-    objective, seen = Pretraining(start_accelerator(), pairs, tasks, copies=2).eval(), []
+    objective, seen = Pretraining(pairs, tasks, copies=2).eval(), []
     objective.grounding.cross_modal.register_forward_hook(lambda _, inputs, fused: seen.extend([*inputs, fused]))
     losses = objective.losses(BATCH)
     tokens, _, regions, fused = seen
