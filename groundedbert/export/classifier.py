@@ -30,12 +30,12 @@ def as_transformers_model(model: GroundedBERTModel) -> PreTrainedModel:
     if model.grounding is None:
         return textual.eval()
 
-    network = model.grounding.text
+    network, sizes = model.grounding.text, model.grounding.config
     grounded = GroundedBertForSequenceClassification(
         GroundedBertConfig(
             textual=config.to_dict(),
-            visual_sizes=[len(network.mean), *(layer.out_features for layer in network.layers)],
-            visual_layers=model.grounding.config.layers,
+            visual_sizes=[len(network.mean), *sizes.hidden_sizes, sizes.dim],
+            visual_layers=sizes.layers,
             **labels,
         )
     )

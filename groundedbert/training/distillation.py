@@ -23,6 +23,7 @@ from groundedbert.data.datasets.examples import Example
 from groundedbert.data.datasets.holdout import hold_out
 from groundedbert.engines.accelerator import ready_for_autocast
 from groundedbert.engines.batching import Batched
+from groundedbert.errors import DataError
 from groundedbert.evaluation.similarity import evaluate_similarity
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pooling import LearnedPooling, early_states, windows
@@ -33,6 +34,7 @@ from groundedbert.training.loop import Schedule, fit, state_file
 
 _SIZE = 384
 _TOP_RATING = 5
+_FEWEST_RATED = 100
 # There are far fewer rated pairs than other sentences, so each rated pair comes several times in an epoch.
 _RATED_REPEATS = 2
 _COMPARED_AT_ONCE = 1024
@@ -58,6 +60,8 @@ class Lesson:
 
     @classmethod
     def prepare(cls, accelerator: Accelerator, teacher: str, rated: Sequence[Example], more: Sequence[str]) -> Self:
+        if len(rated) < _FEWEST_RATED or not all(0 <= pair.target[0] <= _TOP_RATING for pair in rated):
+            raise DataError(f"Distilling needs at least {_FEWEST_RATED} pairs, each rated from 0 to {_TOP_RATING}.")
         rated, held_out = hold_out(rated, most=1000)
         sentences = list(dict.fromkeys(chain(*(pair.texts for pair in rated), more)))
         states = _token_states(accelerator, teacher, sentences, is_teacher=True)
@@ -101,7 +105,8 @@ def distill(accelerator: Accelerator, encoder: str, lesson: Lesson, schedule: Sc
     torch.manual_seed(schedule.seed)
     sample = torch.cat([states[text] for text in random.Random(0).choices(lesson.sentences, k=2000)]).float()
     pooling = LearnedPooling(_SIZE, sample.shape[1])
-    pooling.mean, pooling.spread = sample.mean(dim=0), sample.std(dim=0)
+    pooling.mean.copy_(sample.mean(dim=0))
+    pooling.spread.copy_(sample.std(dim=0))
 
     def embed(texts: Sequence[str]) -> Tensor:
         rows = [states[text].float() for text in texts]

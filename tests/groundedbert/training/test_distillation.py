@@ -42,3 +42,9 @@ def test_encode_agrees_with_the_ratings_after_distilling(encoder_folder, tmp_pat
     assert json.loads(printed.getvalue())[encoder.name]["pearson"] == pytest.approx(scores["pearson"], abs=0.02)
     with pytest.raises(CommandError, match="already exists"):
         call_command("distill", str(rated), **options)
+
+
+def test_ratings_on_another_scale_are_refused(tmp_path):
+    (tmp_path / "rated.csv").write_text("sentence1,sentence2,score\n" + "A dog.,A cat.,80\n" * 100)
+    with pytest.raises(CommandError, match="from 0 to 5"):
+        call_command("distill", str(tmp_path / "rated.csv"), encoders=["unused"], teacher="unused", output=tmp_path)
