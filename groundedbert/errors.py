@@ -1,5 +1,8 @@
 """Failures that a user can mend. Each message names the cause and is fit to show as it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class GroundedBERTError(Exception):
     def __reduce__(self) -> tuple[object, ...]:
@@ -77,3 +80,13 @@ class InputError(GroundedBERTError):
         self.code = code
         self.field = field
         self.index = index
+
+
+@contextmanager
+def at_index(index: int) -> Iterator[None]:
+    """Records, on an `InputError` from the block, which input of a batch it is about."""
+    try:
+        yield
+    except InputError as error:
+        error.index = index
+        raise

@@ -9,10 +9,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
-from groundedbert.errors import InputError
-from groundedbert.evaluation.outputs import outputs
+from groundedbert.errors import InputError, at_index
+from groundedbert.evaluation.outputs import in_batches
 from groundedbert.kinds.classifier.networks import predictor_of
 from groundedbert.kinds.classifier.predictor import Predictor
 from groundedbert.kinds.classifier.verdicts import Prediction
@@ -42,7 +41,7 @@ class GroundedBERT(GroundedBERTModel):
             return self.encode([texts])[0]
         pieces = _each(lambda text: windows(self.tokenizer, _check(text)), texts)
         pooling = self._pooling.to(self.pooler.weight.device)
-        rows = iter(outputs(self, partial(pooling, self.encoder), [piece for text in pieces for piece in text], None))
+        rows = iter(in_batches(self, partial(pooling, self.encoder))([piece for text in pieces for piece in text]))
         sums = torch.zeros(len(pieces), pooling.size)
         for total, text in zip(sums, pieces, strict=True):
             total += sum(next(rows) for _ in text)
@@ -62,21 +61,14 @@ class GroundedBERT(GroundedBERTModel):
         represent = super().sentence_representation
         if tensors or isinstance(inputs[0], Tensor):
             return represent(*inputs, **tensors)
-        return torch.stack(outputs(self, represent, self._tokenize(inputs, truncate), None))
+        return torch.stack(in_batches(self, represent)(self._tokenize(inputs, truncate)))
 
     def token_representations(self, *inputs: Any, truncate: bool = False, **tensors: Tensor) -> Tensor:
         """A row for each token of each input, end to end. It takes the same inputs as `sentence_representation`."""
         represent = super().token_representations
         if tensors or isinstance(inputs[0], Tensor):
             return represent(*inputs, **tensors)
-
-        def padded(input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
-            rows = represent(input_ids, attention_mask, token_type_ids)
-            return pad_sequence(list(rows.split(attention_mask.sum(dim=1).tolist())), batch_first=True)
-
-        tokenized = self._tokenize(inputs, truncate)
-        results = zip(outputs(self, padded, tokenized, None), tokenized, strict=True)
-        return torch.cat([rows[: len(tokens)] for rows, tokens in results])
+        return torch.cat(in_batches(self, represent, per_token=True)(self._tokenize(inputs, truncate)))
 
     def _tokenize(self, arguments: Sequence[Any], truncate: bool) -> list[Tokens]:
         def tokenize(item: object) -> Tokens:
@@ -95,9 +87,6 @@ def _each(step: Callable[[Any], T], items: Iterable[object]) -> list[T]:
     """The result of `step` for each item. If it refuses one, the error's `index` says which."""
     results = []
     for index, item in enumerate(items):
-        try:
+        with at_index(index):
             results.append(step(item))
-        except InputError as error:
-            error.index = index
-            raise
     return results

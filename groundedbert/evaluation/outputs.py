@@ -1,6 +1,6 @@
 """A torch model's raw outputs, for the tasks that no engine serves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -11,14 +11,18 @@ from groundedbert.modeling.tensors import as_tensors, batch_tokens
 from groundedbert.text.tokenizer import Tokens
 
 
-@torch.no_grad()
-def outputs(
-    model: GroundedBERTModel, forward: Callable[..., Tensor], inputs: Sequence[Tokens], progress: str | None = "Scoring"
-) -> list[Tensor]:
-    """The row that `forward` gives for each input, in their order."""
+def in_batches(
+    model: GroundedBERTModel, forward: Callable[..., Tensor], per_token: bool = False
+) -> Batched[Tokens, Tensor]:
+    """Makes `forward`, which takes a batch's three tensors, into a function of any number of tokenized inputs.
+
+    `forward` gives a row for each input or, with `per_token`, a row for each token of all inputs end to end.
+    """
     device = next(model.eval().parameters()).device
 
-    def run(batch: Sequence[Tokens], _alone: bool) -> Tensor:
-        return forward(*as_tensors(model.tokenizer.pad(batch), device)).float().cpu()
+    @torch.no_grad()
+    def run(batch: Sequence[Tokens], _alone: bool) -> Iterable[Tensor]:
+        rows = forward(*as_tensors(model.tokenizer.pad(batch), device)).float().cpu()
+        return rows.split(list(map(len, batch))) if per_token else rows
 
-    return Batched(run, batch_tokens(device))(inputs, progress)
+    return Batched(run, batch_tokens(device))

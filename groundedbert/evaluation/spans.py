@@ -9,7 +9,7 @@ from torch import Tensor
 from torchmetrics.functional.text import squad
 
 from groundedbert.data.datasets.squad import Question
-from groundedbert.evaluation.outputs import outputs
+from groundedbert.evaluation.outputs import in_batches
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.text.windows import Window, windows
 
@@ -20,7 +20,8 @@ def answer(model: GroundedBERTModel, questions: Sequence[Question]) -> list[str]
     """Each question's answer, which is empty where a SQuAD 2.0 model finds none."""
     may_abstain = model.config.require_task().may_abstain
     views = [list(windows(model.tokenizer, question.text, question.context)) for question in questions]
-    logits = iter(outputs(model, model.span_logits, [window.tokens for view in views for window in view]))
+    inputs = [window.tokens for view in views for window in view]
+    logits = iter(in_batches(model, model.span_logits)(inputs, "Scoring"))
     spans = (best_span(view, list(islice(logits, len(view))), may_abstain) for view in views)
     return [question.context[span].strip() for question, span in zip(questions, spans, strict=True)]
 

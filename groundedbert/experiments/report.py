@@ -89,19 +89,12 @@ def _photo_tables(grid: Grid, results: Results) -> Iterator[str]:
         ("Retrieval, one run each", *(f"{name}: R@1 / 5 / 10" for name in sets.values())),
         ((title, *(_recalls(kinds.get(kind)) for kind in sets)) for title, kinds in found.items()),
     )
-    boxes = {title: kinds["boxes"] for title, kinds in found.items() if "boxes" in kinds}
-    columns = ("attention", "other words", "most confident box", "chance")
-    yield table(
-        ("On the named object's box, %", *map(str.capitalize, columns), "Attention ÷ chance"),
-        (
-            (
-                title,
-                *(scores[column] for column in columns),
-                f"{scores['attention'] / (scores['chance'] or math.nan):.1f}",
-            )
-            for title, scores in boxes.items()
-        ),
-    )
+    columns, rows = ("attention", "other words", "most confident box", "chance"), []
+    for title, kinds in found.items():
+        if boxes := kinds.get("boxes"):
+            ratio = boxes["attention"] / (boxes["chance"] or math.nan)
+            rows.append((title, *(boxes[column] for column in columns), f"{ratio:.1f}"))
+    yield table(("On the named object's box, %", *map(str.capitalize, columns), "Attention ÷ chance"), rows)
 
 
 def _recalls(scores: dict[str, float] | None) -> str:

@@ -84,17 +84,15 @@ class Tokenizer:
             if not truncate:
                 raise InputError(f"{count} Shorten the {fields[0]}, or ask to truncate it.", "too_long", fields[0])
             parts[0].truncate(len(parts[0]) - excess)
-        encoding = self.backend.post_process(*parts)
-        return Tokens(encoding.ids, encoding.type_ids, truncated=excess > 0)
+        return self._join(parts, truncated=excess > 0)
 
     def encode_to_fit(self, texts: Texts) -> Tokens:
         """One example's ids, for training and scoring. No length is refused: of a pair, the longer text is cut."""
-        (first, *rest), room = self._tokenize(texts)
-        for second in rest:
-            second.truncate(max(room - len(first), room // 2))
-        first.truncate(room - sum(map(len, rest)))
-        encoding = self.backend.post_process(first, *rest)
-        return Tokens(encoding.ids, encoding.type_ids)
+        parts, room = self._tokenize(texts)
+        if len(parts) == 2:
+            parts[1].truncate(max(room - len(parts[0]), room // 2))
+        parts[0].truncate(room - sum(map(len, parts[1:])))
+        return self._join(parts)
 
     def fits(self, texts: Texts) -> bool:
         parts, room = self._tokenize(texts)
@@ -105,6 +103,10 @@ class Tokenizer:
         prepared = map(normalize, texts) if self.normalize_text else texts
         parts = [self.backend.encode(text, add_special_tokens=False) for text in prepared]
         return parts, self.max_length - self.backend.num_special_tokens_to_add(len(texts) > 1)
+
+    def _join(self, parts: Sequence[tokenizers.Encoding], truncated: bool = False) -> Tokens:
+        encoding = self.backend.post_process(parts[0], parts[1] if len(parts) == 2 else None)
+        return Tokens(encoding.ids, encoding.type_ids, truncated)
 
     def encode_short(self, inputs: Sequence[Texts]) -> dict[Texts, Tokens]:
         """A faster `encode` for many inputs, on all cores. Any that may be over the limit is left out of the result."""

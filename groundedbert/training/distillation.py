@@ -21,10 +21,10 @@ from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.data.datasets.examples import Example
 from groundedbert.data.datasets.holdout import hold_out
-from groundedbert.engines.accelerator import ready_for_autocast
+from groundedbert.engines.accelerator import running
 from groundedbert.engines.batching import Batched
 from groundedbert.errors import DataError
-from groundedbert.evaluation.similarity import evaluate_similarity
+from groundedbert.evaluation.any_task import evaluate_similarity
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pooling import LearnedPooling, early_states, windows
 from groundedbert.modeling.pretrained import load_pretrained
@@ -59,12 +59,12 @@ class Lesson:
     held_out: list[Example]
 
     @classmethod
-    def prepare(cls, accelerator: Accelerator, teacher: str, rated: Sequence[Example], more: Sequence[str]) -> Self:
+    def prepare(cls, teacher: str, rated: Sequence[Example], more: Sequence[str]) -> Self:
         if len(rated) < _FEWEST_RATED or not all(0 <= pair.target[0] <= _TOP_RATING for pair in rated):
             raise DataError(f"Distilling needs at least {_FEWEST_RATED} pairs, each rated from 0 to {_TOP_RATING}.")
         rated, held_out = hold_out(rated, most=1000)
         sentences = list(dict.fromkeys(chain(*(pair.texts for pair in rated), more)))
-        states = _token_states(accelerator, teacher, sentences, is_teacher=True)
+        states = _token_states(teacher, sentences, is_teacher=True)
         vectors = functional.normalize(torch.cat(states).float())
         places = {sentence: place for place, sentence in enumerate(sentences)}
         pairs = [Pair(places[pair.texts[0]], places[pair.texts[1]], pair.target[0] / _TOP_RATING) for pair in rated]
@@ -79,29 +79,26 @@ def _nearest_neighbours(vectors: Tensor) -> list[Pair]:
     return list(map(Pair, range(len(vectors)), others.tolist(), cosines.tolist()))
 
 
-@torch.no_grad()
-def _token_states(
-    accelerator: Accelerator, source: str, texts: Sequence[str], is_teacher: bool = False
-) -> list[Tensor]:
+def _token_states(source: str, texts: Sequence[str], is_teacher: bool = False) -> list[Tensor]:
     """Each text's early states [tokens, hidden size]. For a teacher, it is one row: the mean of its last layer."""
     model = GroundedBERTModel(CheckpointConfig(), load_pretrained(hub.locate(source)[1])).freeze()
-    tokenizer, encoder = model.tokenizer, model.encoder.to(accelerator.device)
+    tokenizer, encoder = model.tokenizer, model.encoder
 
     def run(inputs: Sequence[Tokens], _alone: bool) -> list[Tensor]:
-        batch = as_tensors(tokenizer.pad(inputs), accelerator.device)
+        batch = as_tensors(tokenizer.pad(inputs), device)
         states = encoder(*batch, first_only=False)[-1] if is_teacher else early_states(encoder, *batch)
         each = states.half().split(list(map(len, inputs)))
         return [rows.mean(dim=0, keepdim=True) if is_teacher else rows for rows in each]
 
     inputs = [tokenizer.encode((text,), True) if is_teacher else windows(tokenizer, text)[0] for text in texts]
-    with ready_for_autocast(accelerator, encoder), accelerator.autocast():
-        return Batched(run, batch_tokens(accelerator.device))(inputs, source)
+    with running(encoder) as device:
+        return Batched(run, batch_tokens(device))(inputs, source)
 
 
 def distill(accelerator: Accelerator, encoder: str, lesson: Lesson, schedule: Schedule, file: Path) -> dict[str, float]:
     """Writes a pooling for `encoder` to `file`, and returns its scores on the rated pairs that were held out."""
     texts = [*lesson.sentences, *(text for pair in lesson.held_out for text in pair.texts)]
-    states = dict(zip(texts, _token_states(accelerator, encoder, texts), strict=True))
+    states = dict(zip(texts, _token_states(encoder, texts), strict=True))
     torch.manual_seed(schedule.seed)
     sample = torch.cat([states[text] for text in random.Random(0).choices(lesson.sentences, k=2000)]).float()
     pooling = LearnedPooling(_SIZE, sample.shape[1])

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from groundedbert.data.datasets.examples import Example
-from groundedbert.evaluation.outputs import outputs
+from groundedbert.evaluation.outputs import in_batches
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import Pretrained
 
@@ -47,7 +47,7 @@ def fit_head(model: GroundedBERTModel, examples: Sequence[Example]) -> None:
     if len(set(labels)) < 2:
         return
     inputs, width = [model.tokenizer.encode_to_fit(each.texts) for each in examples], model.pooler.in_features
-    textual, visual = torch.stack(outputs(model, cls_states, inputs)).tensor_split([width], dim=1)
+    textual, visual = torch.stack(in_batches(model, cls_states)(inputs, "Scoring")).tensor_split([width], dim=1)
     scale = torch.eye(*model.pooler.weight.shape) / (2 * textual.std(dim=0).clamp(min=0.05))
     model.pooler.weight.copy_(scale)
     model.pooler.bias.copy_(-scale @ textual.mean(dim=0))

@@ -7,16 +7,16 @@ import resource
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 from PIL import Image
 
-from groundedbert.errors import InputError
+from groundedbert.errors import at_index
 from groundedbert.photos.decoding import decode, fitted, open_header
 
 _THREADS = 2
@@ -54,13 +54,13 @@ def decode_all(files: Sequence[tuple[str, bytes]], with_previews: bool, lock: Pa
     """
     headers = []
     for index, (name, content) in enumerate(files):
-        with _blaming(index):
+        with at_index(index):
             headers.append(open_header(io.BytesIO(content), f"“{name}”"))
 
     def decode_one(index: int) -> DecodedPhoto:
         name, header = files[index][0], headers[index]
         # One large photo can take 2 GB, so only one is decoded at a time.
-        with FileLock(lock) if header.width * header.height > _LARGE_PIXELS else nullcontext(), _blaming(index):
+        with FileLock(lock) if header.width * header.height > _LARGE_PIXELS else nullcontext(), at_index(index):
             try:
                 image = decode(header, f"“{name}”")
             finally:
@@ -69,15 +69,6 @@ def decode_all(files: Sequence[tuple[str, bytes]], with_previews: bool, lock: Pa
 
     with ThreadPoolExecutor(_THREADS, initializer=os.nice, initargs=(_NICENESS,)) as threads:
         return list(threads.map(decode_one, range(len(files))))
-
-
-@contextmanager
-def _blaming(index: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.index = index
-        raise
 
 
 def _preview(photo: Image.Image) -> str:

@@ -6,20 +6,17 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
 from groundedbert.checkpoints import hub
 from groundedbert.checkpoints.config import CheckpointConfig
 from groundedbert.engines.accelerator import running
-from groundedbert.engines.batching import Batched
 from groundedbert.errors import CheckpointError
+from groundedbert.evaluation.outputs import in_batches
 from groundedbert.modeling.checkpoint import load_encoder
 from groundedbert.modeling.model import GroundedBERTModel
 from groundedbert.modeling.pretrained import load_pretrained
-from groundedbert.modeling.tensors import as_tensors, batch_tokens
-from groundedbert.text.tokenizer import Tokens
 from groundedbert.text.words import tokenized_words
 
 PLAIN, CHECKPOINT, VISUAL = "Plain encoder", "Checkpoint", "Its visual embedding alone"
@@ -65,13 +62,9 @@ class Representer:
 def _represent(model: GroundedBERTModel, texts: Sequence[str], starts: Sequence[int] | None) -> Vectors:
     tokenizer, vectors = model.tokenizer, {}
     inputs = [tokenizer.encode((text,), truncate=True) for text in texts]
-
-    def token_states(batch: Sequence[Tokens], _alone: bool) -> Sequence[torch.Tensor]:
-        states = model.token_representations(*as_tensors(tokenizer.pad(batch), device))
-        return states.float().cpu().split(list(map(len, batch)))
-
-    with running(model) as device:
-        for index, rows in Batched(token_states, batch_tokens(device)).as_finished(inputs, "Encoding"):
+    with running(model):
+        token_states = in_batches(model, model.token_representations, per_token=True)
+        for index, rows in token_states.as_finished(inputs, "Encoding"):
             if starts and (words := tokenized_words(tokenizer, texts[index])):
                 distances = [abs(word.start - starts[index]) for word in words]
                 rows = rows[list(words[distances.index(min(distances))].places)]

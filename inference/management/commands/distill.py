@@ -36,6 +36,6 @@ class Command(ProjectCommand):
         rated = read_examples(options["rated"], STSB)
         more = [text for source in options["sentences"] for text in read_sentences(source)[: options["count"]]]
         accelerator, schedule = start_accelerator(), Schedule(options["epochs"], batch_size=128, learning_rate=2e-3)
-        lesson = Lesson.prepare(accelerator, options["teacher"], rated, more)
+        lesson = Lesson.prepare(options["teacher"], rated, more)
         for encoder, file in files.items():
             self.stdout.write(json.dumps({encoder: distill(accelerator, encoder, lesson, schedule, file)}))

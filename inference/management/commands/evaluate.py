@@ -54,7 +54,7 @@ class Command(ProjectCommand):
 
 def _on_rated_pairs(folder: Path, options: dict[str, Any]) -> dict[str, float]:
     from groundedbert import GroundedBERT
-    from groundedbert.evaluation.similarity import evaluate_similarity
+    from groundedbert.evaluation.any_task import evaluate_similarity
 
     pairs = read_labelled(options["data"], STSB, Layout.of(options))
     return evaluate_similarity(GroundedBERT.from_pretrained(folder).encode, pairs)

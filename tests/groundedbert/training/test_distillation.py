@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from groundedbert.checkpoints.config import HubModel
 from groundedbert.data.datasets.examples import read_examples
 from groundedbert.data.datasets.holdout import hold_out
-from groundedbert.evaluation.similarity import evaluate_similarity
+from groundedbert.evaluation.any_task import evaluate_similarity
 from groundedbert.modeling import pooling
 from groundedbert.tasks.builtin import STSB
 from tests import tiny
