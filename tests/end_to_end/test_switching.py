@@ -98,9 +98,9 @@ def test_after_kill_9_the_old_default_serves_and_nothing_is_stuck(site, headers,
             site.call("/api/v1/checkpoints", form("cut"), headers)
             wait_for(lambda: any(path.parent.name == "checkpoints" for path in leftovers(site)))
         else:
-            for graph in site.home.glob("graphs/*/*/*/graph.xml"):  # A switch that must compile is slow enough to hit.
+            for graph in site.home.glob("graphs/*/*/classifier-*"):  # A switch that must compile is slow enough to hit.
                 if not graph.parts[-3].startswith(("cola-", "mnli-")):
-                    graph.parent.rename(graph.parent.with_name("outdated"))
+                    graph.rename(graph.with_name("outdated"))
             site.manage("disable", rival)
             site.manage("shell", "-c", SWITCH.format(rival))
             wait_for(lambda: unfinished(site, "'running'"))
