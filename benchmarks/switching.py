@@ -21,7 +21,7 @@ from groundedbert.tasks.task import Texts
 
 _SWITCHES = 20
 _LONGEST_SWITCH = 120
-_SWITCH = "from inference import jobs; jobs.submit('switch', {!r}, 'benchmark', keep_previous=False)"
+_SWITCH = "from inference.jobs.checkpoint_jobs import submit; submit('switch', {!r}, 'benchmark', keep_previous=False)"
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,8 @@ def test_a_database_outage_spares_predictions_and_ends_by_itself(cluster, postgr
         assert "cannot use its database" in cluster.replicas[0].manage("enable", "cola-small").stderr
     finally:
         postgres.start()
-    cluster.replicas[0].manage("shell", "-c", "from inference import jobs; jobs.submit('enable', 'cola-small', 'test')")
+    submit = "from inference.jobs.checkpoint_jobs import submit; submit('enable', 'cola-small', 'test')"
+    cluster.replicas[0].manage("shell", "-c", submit)
     finished = "print(Job.objects.filter(status='done').count())"
     wait_for(lambda: cluster.replicas[1].manage("shell", "-v0", "-c", finished).stdout.strip() == "1")
     for replica in cluster.replicas:

@@ -13,7 +13,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from tests.end_to_end.site import DISPUTED, wait_for
 
-SWITCH = "from inference import jobs; jobs.submit('switch', {!r}, 'test', keep_previous=False)"
+SWITCH = "from inference.jobs.checkpoint_jobs import submit; submit('switch', {!r}, 'test', keep_previous=False)"
 
 
 @pytest.fixture(scope="module")
