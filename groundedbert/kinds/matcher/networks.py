@@ -24,9 +24,10 @@ class _LastLayers(nn.Module):
         self.encoder, self.layers = encoder, layers
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
-        """The last layers side by side: [batch, length, layers * hidden size]."""
+        """The last layers side by side: [batch, length, layers * hidden size], with zeros for the padding."""
         states = self.encoder(input_ids, attention_mask, token_type_ids, first_only=False)
-        return Packing.of(attention_mask, self.encoder.skip_padding).pad(torch.cat(states[-self.layers :], dim=-1))
+        padded = Packing.of(attention_mask, self.encoder.skip_padding).pad(torch.cat(states[-self.layers :], dim=-1))
+        return padded * attention_mask[..., None]
 
 
 def caption_encoder(source: HubModel | Path, layers: int, normalize_text: bool) -> Definition:
