@@ -37,8 +37,10 @@ def check_task(name: str) -> str:
 
 def check_labels(labels: Sequence[str], task_name: str | None) -> None:
     """Refuses at once the labels that cannot be those of a known task. The upload's check does the rest."""
+    if not labels:
+        return
     task = (ALL_TASKS | registered()).get(task_name or "")
-    if labels and task and task.labels and not task.label_order(labels):
+    if task and task.labels and not task.label_order(labels):
         raise CheckpointError(f"The labels must name each of {', '.join(task.label_names)} once, in the model's order.")
 
 
